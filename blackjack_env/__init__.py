@@ -1,0 +1,77 @@
+"""Full casino blackjack for reinforcement learning, with an exact answer key.
+
+Importing the package registers its environments. Whatever needs numba, torch or pygame loads on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+import gymnasium
+
+from blackjack_env.cards import Card, Deck, Suit
+from blackjack_env.hand import Hand
+from blackjack_env.rules import DealerRule, Rules
+from blackjack_env.terms import Action, IllegalAction, Outcome, Phase
+
+__version__ = "0.1.0"
+__all__ = [
+    "Action",
+    "Card",
+    "Chart",
+    "DealerRule",
+    "Deck",
+    "Hand",
+    "IllegalAction",
+    "Observation",
+    "Outcome",
+    "Phase",
+    "Player",
+    "Rules",
+    "Shoe",
+    "Suit",
+    "Table",
+    "evaluate",
+    "simulate",
+    "solve",
+]
+
+if TYPE_CHECKING:
+    from blackjack_env.chart import Chart
+    from blackjack_env.envs.observation import Observation
+    from blackjack_env.scoring.evaluation import evaluate
+    from blackjack_env.scoring.simulation import simulate
+    from blackjack_env.shoe import Shoe
+    from blackjack_env.solver.solution import solve
+    from blackjack_env.table import Player, Table
+else:
+    _HOMES = {
+        "Chart": "chart",
+        "Observation": "envs.observation",
+        "Player": "table",
+        "Shoe": "shoe",
+        "Table": "table",
+        "evaluate": "scoring.evaluation",
+        "simulate": "scoring.simulation",
+        "solve": "solver.solution",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name in ("sb3", "wrappers"):
+            return importlib.import_module(f"{__name__}.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+# The environments enforce the order of calls themselves: Gymnasium's two wrappers would cost as much as a step.
+gymnasium.register(
+    "Blackjack-Full-v0",
+    entry_point="blackjack_env.envs.full:FullEnv",
+    vector_entry_point="blackjack_env.envs.full:FullVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)

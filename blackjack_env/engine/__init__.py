@@ -1,0 +1,1 @@
+"""The rules of play, written once as compiled functions over a table record."""

@@ -1,0 +1,75 @@
+"""The two ways in which a function is compiled, and the key of the disk cache."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+F = TypeVar("F", bound=Callable[..., Any])
+Record: TypeAlias = Any  # one element of a structured array; compiled code passes it by pointer
+Array: TypeAlias = NDArray[Any]
+
+# Compiled code never allocates: its caller hands it the arrays. That spares it all reference counting.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_ROOT = Path(__file__).parents[2]
+_OWN_IMPORT = re.compile(r"^from ((?:blackjack_env|agents)\.[\w.]+) import", re.MULTILINE)
+
+
+def inline(function: F) -> F:
+    """A step of a kernel, merged into its callers. From Python it stays a plain function."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def routine(function: F) -> F:
+    """As ``inline``, for a step too long or too rare to repeat in every caller."""
+    return cast(F, register_jitable(forceinline=False, **_OPTIONS)(function))
+
+
+def _keep_apart(_context: object) -> tuple[object, Callable[..., object]]:
+    def mark(context: Any, builder: Any, _signature: object, _arguments: object) -> object:
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return numba.void(), mark
+
+
+# Called in a routine, this forbids LLVM to merge it into its callers, whose hot loops it would crowd.
+keep_apart: Callable[[], None] = intrinsic(_keep_apart)
+
+
+def kernel(function: F, *, module: str | None = None, nogil: bool = False) -> F:
+    """A function that Python calls, compiled on first use and cached on disk.
+
+    Numba notices edits only to the function's own file, and would go on running the old rules after an edit
+    to a callee. It names cache files after the function, so the name carries a digest of every source that
+    ``module`` (by default the function's own) imports.
+    """
+    function.__qualname__ = f"{function.__name__}_{_digest(module or function.__module__)}"
+    return cast(F, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
+
+
+def threaded_kernel(function: F) -> F:
+    """A long-running kernel, which lets other threads run beside it."""
+    return kernel(function, nogil=True)
+
+
+@cache
+def _source(module: str) -> str:
+    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    return path.read_text(encoding="utf-8")
+
+
+@cache
+def _digest(module: str) -> str:
+    modules = [module]
+    for name in modules:
+        modules += sorted(set(_OWN_IMPORT.findall(_source(name))) - set(modules))
+    sources = [_source(name) for name in modules]
+    # Numba's own key leaves out bounds checking, which the tests turn on.
+    return hashlib.sha256(repr((sources, numba.config.BOUNDSCHECK)).encode()).hexdigest()[:12]

@@ -1,0 +1,112 @@
+"""``Blackjack-Full-v0``: one round an episode."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
+
+from blackjack_env.engine.dealing import cut_card_reached, shuffle
+from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.records import layout
+from blackjack_env.engine.round import act, deal
+from blackjack_env.engine.settlement import finish, seat_result
+from blackjack_env.envs.game import Game
+from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
+from blackjack_env.envs.observation import FIELD_SIZES, observe_seat
+from blackjack_env.envs.single import TableEnv
+from blackjack_env.envs.vector import TableVectorEnv
+from blackjack_env.rules import Rules, RulesLike
+from blackjack_env.terms import DEALER
+from blackjack_env.view import TableView
+
+
+@inline
+def prepare(game: Record) -> None:
+    if cut_card_reached(game.table.shoe):
+        shuffle(game.table.shoe)
+
+
+@inline
+def start(game: Record, _setup: Array) -> None:
+    deal(game.table)  # if that leaves no decision, the dealer waits for the forced step
+
+
+@inline
+def play(game: Record, _setup: Array, action: int, results: Array) -> float:
+    table = game.table
+    if table.phase != DEALER:
+        act(table, action)
+        if table.phase != DEALER:
+            return 0.0
+    finish(table)
+    game.in_play = False
+    report_hands(table, table.seat[0], 1.0, results)
+    return seat_result(table, table.seat[0])
+
+
+@inline
+def observe(game: Record, observation: Array) -> None:
+    observe_seat(game.table, game.table.seat[0], observation)
+
+
+class FullGame(Game):
+    record = layout(**GAME_FIELDS)
+    kernels = Kernels(prepare, start, play, observe)
+
+    def __init__(
+        self, rules: RulesLike = None, penetration: float = 0.0, on_illegal: str = "stand", **changes: Any
+    ) -> None:
+        super().__init__(Rules.of(rules, **changes), penetration, on_illegal)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.MultiDiscrete(np.array(FIELD_SIZES), dtype=np.int32)
+
+    def view(self, game: Record) -> TableView:
+        return TableView.of(game["table"], self.rules, ["Player"], [1])
+
+
+class FullEnv(TableEnv):
+    """One round of casino blackjack an episode, for a bet of one unit.
+
+    ## Action space
+    ``Discrete(6)``: stand (which also declines an offer), hit, double, split, surrender, insure.
+
+    ## Observation space
+    ``MultiDiscrete``, with the fields of ``blackjack_env.Observation``. It is the same under all rules.
+
+    ## Rewards
+    The round's net result on the last step, and 0 before it.
+
+    ## Starting state
+    The cards are dealt. A round that leaves no decision has one forced step, in which only stand is legal.
+
+    ## Episode end
+    The round is settled. Episodes are never truncated.
+
+    ## Information
+    ``action_mask``, ``illegal_action``, and ``hand_results``: what each of the seat's hands won.
+
+    ## Arguments
+    ``rules`` and any field of ``Rules``; ``penetration`` (0 shuffles every round); ``on_illegal``, ``"stand"``
+    or ``"raise"``; ``render_mode``.
+
+    ## Version history
+    - v0: the first.
+    """
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        super().__init__(FullGame(**settings), render_mode)
+
+
+class FullVectorEnv(TableVectorEnv):
+    """``FullEnv`` at ``num_envs`` tables."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(FullGame(**settings), num_envs, autoreset_mode, render_mode)

@@ -1,0 +1,156 @@
+"""The compiled entry points of an environment, for one table and for many.
+
+A game supplies four steps, each over its own record, which has the fields of ``GAME_FIELDS``:
+
+- ``prepare(game)`` readies the shoe for an episode. A second call changes nothing, so cards can be stacked between.
+- ``start(game, setup)`` runs to the first decision.
+- ``play(game, setup, action, results)`` makes a legal move, runs to the next decision and returns the reward.
+- ``observe(game, observation)`` fills in every field.
+
+``setup`` is whatever array all the game's tables share.
+"""
+
+from collections.abc import Callable
+
+from blackjack_env.engine.dealing import seed_shoe
+from blackjack_env.engine.jit import Array, Record, inline, kernel
+from blackjack_env.engine.records import TABLE
+from blackjack_env.engine.settlement import hand_result
+
+GAME_FIELDS = {
+    "in_play": "?",  # an episode has started and not ended
+    "seat": "u1",  # the agent's
+    "passive": "u1",  # what an illegal action plays
+    "table": TABLE,
+}
+
+# Why a step was not taken.
+TAKEN, NEEDS_RESET, OUT_OF_SPACE, REFUSED = range(4)
+
+
+@inline
+def is_legal(game: Record, action: int) -> bool:
+    return bool(game.table.legal >> action & 1)
+
+
+@inline
+def report_hands(table: Record, seat: Record, bet: float, results: Array) -> None:
+    results[0] = bet * hand_result(table, seat.hand[0])
+    if seat.split:
+        for place in range(1, seat.hands):
+            results[place] = bet * hand_result(table, seat.hand[place])
+
+
+@inline
+def _fill_mask(game: Record, mask: Array) -> None:
+    legal = game.table.legal
+    for action in range(6):  # a fixed count unrolls
+        mask[action] = legal >> action & 1
+    for action in range(6, len(mask)):
+        mask[action] = legal >> action & 1
+
+
+@inline
+def _objection(game: Record, action: int, actions: int, strict: bool) -> int:
+    if not 0 <= action < actions:
+        return OUT_OF_SPACE
+    if not game.in_play:
+        return NEEDS_RESET
+    return REFUSED if strict and not is_legal(game, action) else TAKEN
+
+
+class Kernels:
+    """Each is compiled when it is first called. Outputs go into arrays that the caller makes."""
+
+    def __init__(
+        self,
+        prepare: Callable[[Record], None],
+        start: Callable[[Record, Array], None],
+        play: Callable[[Record, Array, int, Array], float],
+        observe: Callable[[Record, Array], None],
+    ) -> None:
+        def seed(games: Array, chosen: Array, words: Array) -> None:
+            for row in range(len(chosen)):
+                seed_shoe(games[chosen[row]].table.shoe, words[row])
+
+        def ready(games: Array) -> None:
+            for row in range(len(games)):
+                prepare(games[row])
+
+        def look(games: Array, observations: Array, masks: Array) -> None:
+            for row in range(len(games)):
+                observe(games[row], observations[row])
+                _fill_mask(games[row], masks[row])
+
+        def reset_one(games: Array, setup: Array, observation: Array, mask: Array) -> None:
+            game = games[0]
+            prepare(game)
+            game.in_play = True
+            start(game, setup)
+            observe(game, observation)
+            _fill_mask(game, mask)
+
+        def step_one(
+            games: Array, setup: Array, action: int, strict: bool, observation: Array, mask: Array, results: Array
+        ) -> tuple[int, float, bool, bool]:
+            game = games[0]
+            objection = _objection(game, action, len(mask), strict)
+            if objection:
+                return objection, 0.0, False, False
+            legal = is_legal(game, action)
+            reward = play(game, setup, action if legal else game.passive, results)
+            observe(game, observation)
+            _fill_mask(game, mask)
+            return TAKEN, reward, not game.in_play, not legal
+
+        def reset_many(games: Array, setup: Array, chosen: Array, observations: Array, masks: Array) -> None:
+            for row in chosen:
+                game = games[row]
+                prepare(game)
+                game.in_play = True
+                start(game, setup)
+                observe(game, observations[row])
+                _fill_mask(game, masks[row])
+
+        def step_many(
+            games: Array,
+            setup: Array,
+            actions: Array,
+            strict: bool,
+            restart: bool,
+            observations: Array,
+            masks: Array,
+            results: Array,
+            rewards: Array,
+            ended: Array,
+            illegal: Array,
+        ) -> tuple[int, int]:
+            """``restart`` resets a finished table in place of stepping it. An objection comes with its row."""
+            count = masks.shape[1]
+            for row in range(len(games)):  # every table is checked before any is changed
+                if strict or not restart or not 0 <= actions[row] < count:
+                    objection = _objection(games[row], actions[row], count, strict)
+                    if objection and not (restart and objection == NEEDS_RESET):
+                        return objection, row
+            for row in range(len(games)):
+                game = games[row]
+                if game.in_play:
+                    legal = is_legal(game, actions[row])
+                    rewards[row] = play(game, setup, actions[row] if legal else game.passive, results[row])
+                    ended[row], illegal[row] = not game.in_play, not legal
+                else:
+                    prepare(game)
+                    game.in_play = True
+                    start(game, setup)
+                observe(game, observations[row])
+                _fill_mask(game, masks[row])
+            return TAKEN, 0
+
+        module = play.__module__
+        self.seed = kernel(seed, module=module)
+        self.ready = kernel(ready, module=module)
+        self.look = kernel(look, module=module)
+        self.reset_one = kernel(reset_one, module=module)
+        self.step_one = kernel(step_one, module=module)
+        self.reset_many = kernel(reset_many, module=module)
+        self.step_many = kernel(step_many, module=module)

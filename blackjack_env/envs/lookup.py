@@ -1,0 +1,18 @@
+"""From an environment's id to its game."""
+
+from typing import Any
+
+import gymnasium
+
+from blackjack_env.envs.game import Game
+from blackjack_env.envs.single import TableEnv
+
+
+def game_of(env_id: str, **settings: Any) -> Game:
+    """The game that ``gymnasium.make(env_id, **settings)`` plays."""
+    if not isinstance(env_id, str):
+        raise ValueError(f"the environment is given by its id, such as 'Blackjack-Full-v0', not {env_id!r}")
+    env = gymnasium.make(env_id, **settings).unwrapped
+    if not isinstance(env, TableEnv):
+        raise ValueError(f"{env_id!r} is not one of this package's environments")
+    return env.game

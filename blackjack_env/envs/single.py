@@ -1,0 +1,165 @@
+"""One table as a Gymnasium environment."""
+
+import operator
+from typing import TYPE_CHECKING, Any, Self
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy import empty, zeros
+
+from blackjack_env.cards import DECK_SIZE
+from blackjack_env.checks import one_of
+from blackjack_env.engine.generator import check_seed, seed_words
+from blackjack_env.engine.jit import Array, Record, kernel
+from blackjack_env.engine.records import from_bytes
+from blackjack_env.engine.unseen import redraw_unseen
+from blackjack_env.envs.game import Game
+from blackjack_env.envs.kernels import OUT_OF_SPACE
+from blackjack_env.render.text import as_text
+from blackjack_env.rules import MAX_HANDS, Rules
+from blackjack_env.view import TableView
+
+if TYPE_CHECKING:
+    from blackjack_env.render.picture import Window
+
+RENDER_FPS = 2
+_INT8 = np.dtype(np.int8)
+_FIRST = np.zeros(1, np.int64)
+
+
+def draw_frame(view: TableView, mode: str) -> str | Array:
+    if mode == "ansi":
+        return as_text(view)
+    from blackjack_env.render.picture import as_pixels
+
+    return as_pixels(view)
+
+
+class TableEnv(gymnasium.Env[Array, Any]):
+    """A ``Game`` at one table. ``copy.deepcopy`` and ``pickle`` keep the future cards; ``clone`` does not."""
+
+    metadata = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, game: Game, render_mode: str | None = None) -> None:
+        self.game = game
+        self.render_mode = render_mode and one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self.observation_space = space = game.observation_space()
+        self.action_space = spaces.Discrete(game.actions)
+        self._shape: Any = space.shape
+        self._dtype = space.dtype
+        self._games = game.blank()
+        self._seeded = False
+        self._seeded_by: np.random.Generator | None = None
+        self._window: Window | None = None
+
+    @property
+    def rules(self) -> Rules:
+        return self.game.rules
+
+    @property
+    def view(self) -> TableView:
+        """The cards that are face up."""
+        return self.game.view(self._started())
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """Start an episode. ``options={"cards": "8 T 8 7"}`` stacks the next cards, in deal order."""
+        game = self.game
+        if seed is not None or options or not self._seeded or self._seeded_by is not self._np_random:
+            self._arrange(seed, options.get("cards") if options else None)
+        observation, mask = empty(self._shape, self._dtype), empty(game.actions, _INT8)
+        game.kernels.reset_one(self._games, game.setup, observation, mask)
+        if self.render_mode == "human":
+            self.render()
+        return observation, {"action_mask": mask, "illegal_action": False, "hand_results": zeros(MAX_HANDS)}
+
+    def _arrange(self, seed: int | None, cards: Any) -> None:
+        """Seed and stack a copy, so that bad input changes nothing."""
+        games = self._games
+        if seed is not None:
+            shoe_seed = seed = check_seed(seed)
+        elif not self._seeded or self._seeded_by is not self._np_random:  # a first reset, or np_random was set
+            shoe_seed = int(self.np_random.integers(2**63))
+        else:
+            shoe_seed = None
+        if shoe_seed is not None:
+            games = self.game.blank()
+            self.game.kernels.seed(games, _FIRST, seed_words([shoe_seed]))
+        self._games = games if cards is None else self.game.stacked(games, cards)
+        super().reset(seed=seed)
+        self._seeded, self._seeded_by = True, self._np_random
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        game = self.game
+        observation, mask, results = empty(self._shape, self._dtype), empty(game.actions, _INT8), zeros(MAX_HANDS)
+        try:
+            number = operator.index(action)
+        except TypeError:
+            number = -1
+        if not 0 <= number < game.actions:
+            raise game.error(OUT_OF_SPACE, None, action)
+        objection, reward, ended, illegal = game.kernels.step_one(
+            self._games, game.setup, number, game.strict, observation, mask, results
+        )
+        if objection:
+            raise game.error(objection, self._games[0], number)
+        if self.render_mode == "human":
+            self.render()
+        return observation, reward, ended, False, {"action_mask": mask, "illegal_action": illegal, "hand_results": results}
+
+    def action_masks(self) -> Array:
+        """Which actions are legal, as booleans. MaskablePPO calls this."""
+        observations, masks = empty((1, *self._shape), self._dtype), empty((1, self.game.actions), _INT8)
+        self._started()
+        self.game.kernels.look(self._games, observations, masks)
+        return masks[0].view(np.bool_)
+
+    def clone(self, seed: int | None = None) -> Self:
+        """A copy for a planner: all that the agent has seen is the same, and every unseen card is drawn afresh.
+
+        It shares the original's spaces, and opens no window.
+        """
+        self._started()
+        twin = object.__new__(type(self))
+        twin.__setstate__(self.__getstate__())
+        twin._np_random = twin._np_random_seed = twin._seeded_by = None  # the original's seed gives its cards away
+        if twin.render_mode == "human":
+            twin.render_mode = None
+        _redraw(twin._games, seed_words([check_seed(seed)]), zeros(DECK_SIZE, np.int64))
+        return twin
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gymnasium.logger.warn("Nothing is rendered unless the environment is made with a render_mode.")
+            return None
+        if self.render_mode != "human":
+            return draw_frame(self.view, self.render_mode)
+        from blackjack_env.render.picture import Window
+
+        view = self.view
+        self._window = self._window or Window(self.metadata["render_fps"])
+        self._window.show(view)
+        return None
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()
+            self._window = None
+
+    def _started(self) -> Record:
+        if not self._seeded:
+            raise ResetNeeded("No cards have been dealt: call reset() first.")
+        return self._games[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_games": self._games.tobytes(), "_window": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _games=from_bytes(state["_games"], state["game"].record))
+
+
+@kernel
+def _redraw(games: Array, words: Array, counts: Array) -> None:
+    game = games[0]
+    redraw_unseen(game.table, game.table.seat[game.seat], words[0], counts)

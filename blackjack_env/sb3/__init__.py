@@ -1,0 +1,8 @@
+"""Stable-Baselines3 support. It needs the ``train`` extra."""
+
+from blackjack_env.extras import needs_extra
+
+with needs_extra("train"):
+    from blackjack_env.sb3.vec_env import TableVecEnv, make_vec_env
+
+__all__ = ["TableVecEnv", "make_vec_env"]

@@ -1,0 +1,102 @@
+"""Many tables as a Stable-Baselines3 ``VecEnv``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from blackjack_env.checks import one_of
+from blackjack_env.engine.jit import Array
+from blackjack_env.envs.batch import Batch
+from blackjack_env.envs.game import Game
+from blackjack_env.envs.lookup import game_of
+from blackjack_env.envs.single import RENDER_FPS, draw_frame
+from blackjack_env.envs.vector import FRAME_MODES
+
+
+def make_vec_env(
+    env_id: str = "Blackjack-Full-v0",
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    env_kwargs: dict[str, Any] | None = None,
+    render_mode: str | None = None,
+    **settings: Any,
+) -> "TableVecEnv":
+    """``n_envs`` tables in one compiled batch. ``settings``, or ``env_kwargs``, are as for ``gymnasium.make``."""
+    settings = {**(env_kwargs or {}), **settings}
+    env = TableVecEnv(game_of(env_id, **settings), n_envs, settings.get("render_mode", render_mode))
+    if seed is not None:
+        env.seed(seed)
+    return env
+
+
+class TableVecEnv(VecEnv):
+    """It steps as a ``DummyVecEnv`` of single tables would, with slimmer infos, which are most of a step's cost.
+
+    Each info has ``illegal_action`` and ``TimeLimit.truncated`` and, when an episode ends, ``terminal_observation``
+    and ``hand_results``. Masks come from ``action_masks()``, and episode statistics from a ``VecMonitor``.
+    """
+
+    def __init__(self, game: Game, n_envs: int, render_mode: str | None = None) -> None:
+        self.game = game
+        self.rules = game.rules
+        self.render_mode = render_mode and one_of("render_mode", render_mode, FRAME_MODES)
+        self._batch = Batch(game, n_envs)
+        self._actions: Array | None = None
+        super().__init__(self._batch.size, game.observation_space(), spaces.Discrete(game.actions))
+        self.metadata["render_fps"] = RENDER_FPS
+
+    def reset(self) -> Array:
+        cards = {row: options["cards"] for row, options in enumerate(self._options) if options and "cards" in options}
+        observations, masks = self._batch.reset(self._seeds, cards)
+        self.reset_infos = [{"action_mask": mask} for mask in masks]
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, masks, results, rewards, ended, illegal = self._batch.step(self._actions)
+        rows = np.flatnonzero(ended)
+        infos: list[dict[str, Any]] = [{"illegal_action": flag, "TimeLimit.truncated": False} for flag in illegal.tolist()]
+        for row, last, won in zip(rows.tolist(), observations.take(rows, 0), results.take(rows, 0), strict=True):
+            info = infos[row]
+            info["terminal_observation"] = last
+            info["hand_results"] = won
+        self._batch.restart(rows, observations, masks)
+        return observations, rewards.astype(np.float32), ended, infos
+
+    def action_masks(self) -> Array:
+        """Which actions are legal at each table, as booleans."""
+        return self._batch.look()[1].view(np.bool_)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        rows = self._get_indices(indices)
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[list(rows)])
+        if method_name == "render":
+            return [self.render_mode and draw_frame(self._batch.view(row), self.render_mode) for row in rows]
+        raise AttributeError(f"the tables have no method {method_name!r}, only 'action_masks' and 'render'")
+
+    def get_images(self) -> Sequence[Array | None]:
+        return self.env_method("render") if self.render_mode == "rgb_array" else [None] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """The tables share their attributes."""
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: the tables' settings are fixed when they are made")
+
+    def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        """There is nothing to release."""

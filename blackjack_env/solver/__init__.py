@@ -1,0 +1,1 @@
+"""Exact values for any rules and any shoe."""

@@ -1,0 +1,54 @@
+"""The reference figures, read into the project's own terms."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from blackjack_env import Chart, Rules
+from blackjack_env.codes import ROWS
+
+
+@cache
+def rows(name):
+    with (Path(__file__).parent / "reference" / f"{name}.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def rules_of(row):
+    return Rules(
+        decks=int(row.get("decks", 6)),
+        dealer=row["soft17"],
+        double_on=row["double"],
+        double_after_split=row["das"] == "1",
+        max_hands=int(row["max_hands"]),
+        resplit_aces=row["rsa"] == "1",
+        surrender=row["surrender"],
+        blackjack_pays=row["bj_payout"],
+        peek=row["hole_card"] == "peek",
+    )
+
+
+def rules_named(rules_id):
+    decks, dealer, double, das, hands, *others = rules_id.split("-")
+    return Rules(
+        decks=int(decks[:-1]),
+        dealer=dealer,
+        double_on=double[1:],
+        double_after_split=das == "das",
+        max_hands=int(hands[1:]),
+        resplit_aces="rsa" in others,
+        surrender="late" if "late" in others else "none",
+    )
+
+
+@cache
+def published_chart(chart_id):
+    cells = {
+        (f"{row['hand_type']} {row['hand']}", row["upcard"]): row["action"]
+        for row in rows("basic_strategy_charts")
+        if row["chart_id"] == chart_id
+    }
+    assert len(cells) == len(ROWS) * 10
+    return Chart(np.zeros((len(ROWS), 11))).replace(cells)
