@@ -68,10 +68,11 @@ else:
 
 
 # The environments enforce the order of calls themselves: Gymnasium's two wrappers would cost as much as a step.
-gymnasium.register(
-    "Blackjack-Full-v0",
-    entry_point="blackjack_env.envs.full:FullEnv",
-    vector_entry_point="blackjack_env.envs.full:FullVectorEnv",
-    order_enforce=False,
-    disable_env_checker=True,
-)
+for _name in ("Full", "Counting"):
+    gymnasium.register(
+        f"Blackjack-{_name}-v0",
+        entry_point=f"blackjack_env.envs.{_name.lower()}:{_name}Env",
+        vector_entry_point=f"blackjack_env.envs.{_name.lower()}:{_name}VectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+    )

@@ -33,6 +33,8 @@ class Chart:
     A chart never changes. It is a policy for ``Blackjack-Full-v0``: call it with an observation.
     """
 
+    is_pure = True  # see `evaluate`
+
     def __init__(self, codes: Array, *, insures: bool = False) -> None:
         """``codes`` holds a place in ``CODES`` for each row, and for each upcard's points from 0."""
         self._codes = np.array(codes, np.uint8)

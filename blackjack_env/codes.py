@@ -73,11 +73,11 @@ def _move(code: str, options: int) -> int:
     return next((move for move in PREFERENCES[code] if legal >> move & 1), STAND)
 
 
-_MOVES = np.array([[_move(code, options) for options in range(OPTIONS)] for code in CODES], np.uint8)
+MOVE_OF = np.array([[_move(code, options) for options in range(OPTIONS)] for code in CODES], np.uint8)
 
 
 def page_of(column: Array, *, insures: bool) -> Array:
     """A playbook's page for one upcard, from the code of each row."""
-    page: Array = _MOVES[column[ROW_OF], np.arange(OPTIONS)]
+    page: Array = MOVE_OF[column[ROW_OF], np.arange(OPTIONS)]
     page[:, IS_INSURANCE_OFFER] = INSURE if insures else STAND
     return page

@@ -15,6 +15,7 @@ from blackjack_env.totals import STATES
 
 OPTIONS = 1 << (MOVES - 1)
 PLAYBOOK_SHAPE = (11, STATES, OPTIONS)
+SITUATIONS = 11 * STATES * OPTIONS
 
 
 @inline

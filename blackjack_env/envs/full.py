@@ -13,7 +13,7 @@ from blackjack_env.engine.round import act, deal
 from blackjack_env.engine.settlement import finish, seat_result
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
-from blackjack_env.envs.observation import FIELD_SIZES, observe_seat
+from blackjack_env.envs.observation import FIELD_SIZES, Observation, observe_seat
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
 from blackjack_env.rules import Rules, RulesLike
@@ -35,12 +35,18 @@ def start(game: Record, _setup: Array) -> None:
 @inline
 def play(game: Record, _setup: Array, action: int, results: Array) -> float:
     table = game.table
+    game.steps += 1
     if table.phase != DEALER:
         act(table, action)
         if table.phase != DEALER:
             return 0.0
-    finish(table)
     game.in_play = False
+    return settle(table, results)
+
+
+@inline
+def settle(table: Record, results: Array) -> float:
+    finish(table)
     report_hands(table, table.seat[0], 1.0, results)
     return seat_result(table, table.seat[0])
 
@@ -53,6 +59,7 @@ def observe(game: Record, observation: Array) -> None:
 class FullGame(Game):
     record = layout(**GAME_FIELDS)
     kernels = Kernels(prepare, start, play, observe)
+    fields = Observation._fields
 
     def __init__(
         self, rules: RulesLike = None, penetration: float = 0.0, on_illegal: str = "stand", **changes: Any

@@ -26,12 +26,19 @@ class Game:
     kernels: ClassVar[Kernels]
     actions = MOVES
     seats = 1
+    bets: tuple[int, ...] = (1,)
+    fields: tuple[str, ...]  # of an observation
 
     def __init__(self, rules: Rules, penetration: float, on_illegal: str) -> None:
         self.rules = rules
         self.penetration = share("penetration", penetration)
         self.strict = one_of("on_illegal", on_illegal, ("stand", "raise")) == "raise"
         self.setup: Array = np.zeros(0, np.uint8)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments that make this game again."""
+        return {"rules": self.rules, "penetration": self.penetration, "on_illegal": "raise" if self.strict else "stand"}
 
     def observation_space(self) -> spaces.Space[Any]:
         raise NotImplementedError

@@ -21,6 +21,7 @@ GAME_FIELDS = {
     "in_play": "?",  # an episode has started and not ended
     "seat": "u1",  # the agent's
     "passive": "u1",  # what an illegal action plays
+    "steps": "u8",  # taken since the record was seeded
     "table": TABLE,
 }
 

@@ -59,6 +59,11 @@ class TableEnv(gymnasium.Env[Array, Any]):
         return self.game.rules
 
     @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of an observation's fields."""
+        return self.game.fields
+
+    @property
     def view(self) -> TableView:
         """The cards that are face up."""
         return self.game.view(self._started())

@@ -37,8 +37,8 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
         self.render_mode = render_mode and one_of("render_mode", render_mode, FRAME_MODES)
         self.game = game
-        self._batch = Batch(game, num_envs)
-        self.num_envs = self._batch.size
+        self.batch = Batch(game, num_envs)
+        self.num_envs = self.batch.size
         self.single_observation_space = game.observation_space()
         self.single_action_space = spaces.Discrete(game.actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -53,6 +53,11 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
     def rules(self) -> Rules:
         return self.game.rules
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of an observation's fields."""
+        return self.game.fields
+
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
@@ -63,14 +68,14 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             raise ValueError(f"reset_mask must be an array of {self.num_envs} booleans, not {present!r}")
         chosen = np.flatnonzero(present)
         cards = None if options.get("cards") is None else dict.fromkeys(chosen.tolist(), options["cards"])
-        observations, masks = self._batch.reset(seed, cards, chosen)
+        observations, masks = self.batch.reset(seed, cards, chosen)
         super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
         masks[~present] = 0
         return observations, self._opening_infos(masks, present)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         mode = self.autoreset_mode
-        observations, masks, results, rewards, ended, illegal = self._batch.step(
+        observations, masks, results, rewards, ended, illegal = self.batch.step(
             actions, restart=mode is AutoresetMode.NEXT_STEP
         )
         final: dict[str, Any] = {}
@@ -80,20 +85,20 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             final_info = _infos(masks * ended[:, None], illegal & ended, results * ended[:, None], ended)
             final = {"final_obs": last, "_final_obs": ended.copy(), "final_info": final_info, "_final_info": ended.copy()}
             results[rows], illegal[rows] = 0, False
-            self._batch.restart(rows, observations, masks)
+            self.batch.restart(rows, observations, masks)
         infos = _infos(masks, illegal, results, self._everyone)
         infos.update(final)
         return observations, rewards, ended, np.zeros(self.num_envs, bool), infos
 
     def action_masks(self) -> Array:
         """Which actions are legal at each table, as booleans."""
-        return self._batch.look()[1].view(np.bool_)
+        return self.batch.look()[1].view(np.bool_)
 
     def render(self) -> Any:
         if self.render_mode is None:
             gymnasium.logger.warn("Nothing is rendered unless the environment is made with a render_mode.")
             return None
-        return tuple(draw_frame(self._batch.view(row), self.render_mode) for row in range(self.num_envs))
+        return tuple(draw_frame(self.batch.view(row), self.render_mode) for row in range(self.num_envs))
 
     def _opening_infos(self, masks: Array, present: Array) -> dict[str, Any]:
         return _infos(masks, np.zeros(self.num_envs, bool), np.zeros((self.num_envs, MAX_HANDS)), present)

@@ -45,14 +45,14 @@ class TableVecEnv(VecEnv):
         self.game = game
         self.rules = game.rules
         self.render_mode = render_mode and one_of("render_mode", render_mode, FRAME_MODES)
-        self._batch = Batch(game, n_envs)
+        self.batch = Batch(game, n_envs)
         self._actions: Array | None = None
-        super().__init__(self._batch.size, game.observation_space(), spaces.Discrete(game.actions))
+        super().__init__(self.batch.size, game.observation_space(), spaces.Discrete(game.actions))
         self.metadata["render_fps"] = RENDER_FPS
 
     def reset(self) -> Array:
         cards = {row: options["cards"] for row, options in enumerate(self._options) if options and "cards" in options}
-        observations, masks = self._batch.reset(self._seeds, cards)
+        observations, masks = self.batch.reset(self._seeds, cards)
         self.reset_infos = [{"action_mask": mask} for mask in masks]
         self._reset_seeds()
         self._reset_options()
@@ -62,19 +62,19 @@ class TableVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, masks, results, rewards, ended, illegal = self._batch.step(self._actions)
+        observations, masks, results, rewards, ended, illegal = self.batch.step(self._actions)
         rows = np.flatnonzero(ended)
         infos: list[dict[str, Any]] = [{"illegal_action": flag, "TimeLimit.truncated": False} for flag in illegal.tolist()]
         for row, last, won in zip(rows.tolist(), observations.take(rows, 0), results.take(rows, 0), strict=True):
             info = infos[row]
             info["terminal_observation"] = last
             info["hand_results"] = won
-        self._batch.restart(rows, observations, masks)
+        self.batch.restart(rows, observations, masks)
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Array:
         """Which actions are legal at each table, as booleans."""
-        return self._batch.look()[1].view(np.bool_)
+        return self.batch.look()[1].view(np.bool_)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         rows = self._get_indices(indices)
@@ -82,7 +82,7 @@ class TableVecEnv(VecEnv):
             masks = self.action_masks()
             return list(masks if indices is None else masks[list(rows)])
         if method_name == "render":
-            return [self.render_mode and draw_frame(self._batch.view(row), self.render_mode) for row in rows]
+            return [self.render_mode and draw_frame(self.batch.view(row), self.render_mode) for row in rows]
         raise AttributeError(f"the tables have no method {method_name!r}, only 'action_masks' and 'render'")
 
     def get_images(self) -> Sequence[Array | None]:

@@ -99,5 +99,8 @@ def value_standing(problem: Record, hands: int, pair: int, terms: int) -> None:
         deal_lanes(problem, lanes)
         for lane in range(lanes):
             hand = problem.lane_hand[lane]
-            values = problem.split_stand[pair, problem.lane_term[lane]] if pair else problem.stand
-            values[hand] = _stand_value(problem, lane, STATE[hand] & TOTAL)
+            value = _stand_value(problem, lane, STATE[hand] & TOTAL)
+            if pair:
+                problem.split_stand[pair, problem.lane_term[lane], hand] = value
+            else:
+                problem.stand[hand] = value

@@ -5,18 +5,19 @@ is tried every other way, valued exactly, until no single change gains.
 """
 
 import numpy as np
-from scipy.special import gammaln
 
 from blackjack_env.codes import CODES, TOTAL_ROW, PAIR_ROW, ROWS, code_for, page_of
 from blackjack_env.engine.house import legal_moves
 from blackjack_env.engine.jit import Array
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
-from blackjack_env.solver.lattice import COUNT, IS_PAIR, SIZE, STATE
+from blackjack_env.solver.lattice import COUNT, IS_PAIR, LONGEST, SIZE, STATE
 from blackjack_env.solver.sweep import sweep
 from blackjack_env.terms import HIT, STAND, SURRENDER, Action, actions_in
 
 _CLOSE = 0.05  # a move that trails by more than this on every hand of a cell is not tried
 _GAIN = 1e-14  # less than this is rounding
+_FACTORIALS = np.cumprod([1.0, *range(1, LONGEST + 1)])
+_ORDERINGS = _FACTORIALS[SIZE] / _FACTORIALS[COUNT].prod(axis=1)
 
 
 def best_column(problems: Array, upcard: int) -> Array:
@@ -47,7 +48,7 @@ def _hands_by_row(problems: Array) -> list[tuple[Array, Array]]:
     shoe = problems["shoe"][0]
     # The multinomial chance of the hand's cards. A missing rank keeps a little weight, so that no row is empty.
     odds = np.log(np.maximum(shoe / shoe.sum(), 1e-9))
-    chance = np.exp(COUNT @ odds + gammaln(SIZE + 1.0) - gammaln(COUNT + 1.0).sum(axis=1))
+    chance = _ORDERINGS * np.exp(COUNT @ odds)
     by_total, by_pair = np.where(SIZE >= 2, TOTAL_ROW[STATE], -1), np.where(IS_PAIR, PAIR_ROW[STATE], -1)
     hands = [np.flatnonzero((by_total == row) | (by_pair == row)) for row in range(len(ROWS))]
     return [(numbers, chance[numbers]) for numbers in hands]

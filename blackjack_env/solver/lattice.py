@@ -1,4 +1,4 @@
-"""Every hand that is not bust, as a multiset of card points. There are 3,072, the empty one included.
+"""Every hand that is not bust, as a multiset of card points. There are 3,083, the empty one included.
 
 Hands are numbered depth first, each followed by those that add a card at least as high as its highest.
 """

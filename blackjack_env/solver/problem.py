@@ -41,7 +41,7 @@ PROBLEM = layout(
     best=VALUES,
     fixed=VALUES,  # under the playbook last valued
     stand=("f8", HANDS),
-    split_known=("?", (11, HANDS)),  # by pair and hand: whether `split_stand` is filled in
+    split_known=("u1", (11, HANDS)),  # by pair and hand: whether `split_stand` is filled in
     split_stand=("f8", (11, SPLIT_TERMS, HANDS)),  # by pair, further pair cards gone, and hand
     # Scratch space.
     ways=("f8", HANDS),

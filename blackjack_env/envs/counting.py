@@ -1,0 +1,247 @@
+"""``Blackjack-Counting-v0``: a shoe dealt down to the cut card, with a bet before each round."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
+
+from blackjack_env.checks import one_of, whole
+from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
+from blackjack_env.engine.dealing import cut_card_reached, shuffle
+from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine
+from blackjack_env.engine.playbook import SITUATIONS, situation
+from blackjack_env.engine.records import layout
+from blackjack_env.engine.round import act, deal
+from blackjack_env.engine.settlement import finish, seat_result
+from blackjack_env.envs.counting_observation import SHOE_FIELDS, fields_of, observe_counting, space_of
+from blackjack_env.envs.game import Game
+from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
+from blackjack_env.envs.single import TableEnv
+from blackjack_env.envs.vector import TableVectorEnv
+from blackjack_env.rules import MAX_SEATS, Rules, RulesLike
+from blackjack_env.terms import BETTING, DEALER, MOVES, STAND, IllegalAction, actions_in
+from blackjack_env.view import TableView
+
+MAX_BETS = 24
+MAX_BET = 1_000_000
+
+COUNTING_FIELDS = {
+    **GAME_FIELDS,
+    "count": COUNT,
+    "kind": "u1",  # of observation
+    "by_shoe": "?",  # an episode is a shoe, not a round
+    "on_view": "?",  # a round lies on the table
+    "bet": "f8",
+    "highest_bet": "f8",
+    "result": "f8",  # of the last round, for each unit bet
+}
+SETUP_FIELDS = {
+    "bets": ("f8", MAX_BETS),
+    "bet_actions": "u4",  # as bits
+    "smallest_bet": "u1",  # its action
+    "basic": ("u1", SITUATIONS),  # the playbook of the other seats, and of a round with no stake
+}
+
+
+@inline
+def prepare(game: Record) -> None:
+    table = game.table
+    if table.phase != BETTING:  # a round was abandoned
+        count_hole(game.count, table)
+        table.phase, game.on_view = BETTING, False
+    if table.shoe.dealt and (game.by_shoe or cut_card_reached(table.shoe)):
+        shuffle(table.shoe)
+    if table.shoe.dealt == 0:
+        restart(game.count, table.shoe.decks)
+        game.on_view = False
+
+
+@inline
+def start(game: Record, setups: Array) -> None:
+    game.table.legal, game.passive = setups[0].bet_actions, setups[0].smallest_bet
+
+
+@inline
+def close_round(game: Record) -> None:
+    """The dealer plays and every card is shown. At the cut card the count starts again, for the next bet."""
+    table = game.table
+    finish(table)
+    if cut_card_reached(table.shoe):
+        restart(game.count, table.shoe.decks)
+        game.in_play = False
+    else:
+        count_dealt(game.count, table)
+        count_hole(game.count, table)
+
+
+@routine
+def _play_other_seats(game: Record, basic: Array) -> None:
+    keep_apart()
+    table = game.table
+    while table.phase != DEALER and (table.turn != game.seat or game.bet == 0):
+        act(table, basic[situation(table)])
+
+
+@inline
+def play(game: Record, setups: Array, action: int, results: Array) -> float:
+    table = game.table
+    game.steps += 1
+    mark(game.count)
+    if table.phase == BETTING:
+        game.bet, game.passive, game.on_view = setups[0].bets[action - MOVES], STAND, True
+        deal(table)
+    else:
+        act(table, action)
+    if table.seats > 1 or game.bet == 0:
+        _play_other_seats(game, setups[0].basic)
+    if table.phase != DEALER:
+        count_dealt(game.count, table)
+        return 0.0
+    game.in_play = game.by_shoe
+    close_round(game)
+    start(game, setups)
+    seat = table.seat[game.seat]
+    report_hands(table, seat, game.bet, results)
+    game.result = seat_result(table, seat)
+    return float(game.bet * game.result + 0.0)  # never -0.0
+
+
+@inline
+def observe(game: Record, observation: Array) -> None:
+    observe_counting(game, game.table.seat[game.seat], observation)
+
+
+class CountingGame(Game):
+    record = layout(**COUNTING_FIELDS)
+    setup_record = layout(**SETUP_FIELDS)
+    kernels = Kernels(prepare, start, play, observe)
+
+    def __init__(
+        self,
+        rules: RulesLike = None,
+        penetration: float = 0.75,
+        on_illegal: str = "stand",
+        *,
+        bets: Iterable[int] = (1, 2, 4, 8),
+        episode: str = "shoe",
+        observation: str = "composition",
+        seats: int = 1,
+        seat: int = 0,
+        **changes: Any,
+    ) -> None:
+        super().__init__(Rules.of(rules if isinstance(rules, Rules) else {"insurance": True, **_dict(rules)}, **changes), penetration, on_illegal)
+        if self.rules.decks is None:
+            raise ValueError("an infinite deck has nothing to count: decks must be from 1 to 16")
+        self.decks = self.rules.decks
+        self.bets = _checked_bets(bets)
+        self.episode = one_of("episode", episode, ("shoe", "round"))
+        self.observation = one_of("observation", observation, SHOE_FIELDS)
+        self.seats = whole("seats", seats, 1, MAX_SEATS)
+        self.seat = whole("seat", seat, 0, self.seats - 1)
+        self.actions = MOVES + len(self.bets)
+        self.fields = fields_of(self.observation)
+        self.setup = np.zeros(1, self.setup_record)
+        self.setup["bets"][0, : len(self.bets)] = self.bets
+        self.setup["bet_actions"] = (1 << self.actions) - (1 << MOVES)
+        self.setup["smallest_bet"] = MOVES + self.bets.index(min(self.bets))
+        if self.needs_basic_strategy:
+            from blackjack_env.solver.solution import solution_of  # a lone player does not wait for the solver
+
+            self.setup["basic"] = solution_of(self.rules).basic_strategy.playbook.ravel()
+
+    @property
+    def needs_basic_strategy(self) -> bool:
+        return self.seats > 1 or 0 in self.bets
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {name: getattr(self, name) for name in ("bets", "episode", "observation", "seats", "seat")}
+
+    def blank(self) -> Array:
+        games = super().blank()
+        games["seat"], games["highest_bet"] = self.seat, max(self.bets)
+        games["kind"], games["by_shoe"] = list(SHOE_FIELDS).index(self.observation), self.episode == "shoe"
+        return games
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return space_of(self.observation)
+
+    def view(self, game: Record) -> TableView:
+        seats = range(self.seats if game["on_view"] else 0)
+        names = ["Player" if seat == self.seat else f"Seat {seat + 1}" for seat in seats]
+        return TableView.of(game["table"], self.rules, names, [int(game["bet"]) if seat == self.seat else 1 for seat in seats])
+
+    def refusal(self, game: Record, action: int) -> IllegalAction:
+        if game["table"]["phase"] == BETTING:
+            bets = ", ".join(f"{number} ({name})" for number, name in enumerate(self.action_names) if number >= MOVES)
+            return IllegalAction(f"Cannot {self.action_names[action]}: bets come first. Legal actions: {bets}.")
+        if action >= MOVES:
+            moves = ", ".join(map(str, actions_in(int(game["table"]["legal"]))))
+            return IllegalAction(f"Cannot {self.action_names[action]} during a round. Legal moves: {moves}.")
+        return super().refusal(game, action)
+
+    @property
+    def action_names(self) -> Sequence[str]:
+        return [*super().action_names, *(f"bet {bet}" for bet in self.bets)]
+
+
+def _dict(rules: RulesLike) -> dict[str, Any]:
+    """The fields that were given, once they are known to be rules."""
+    Rules.of(rules)
+    return dict(rules or {})  # type: ignore[arg-type]
+
+
+def _checked_bets(bets: Iterable[int]) -> tuple[int, ...]:
+    sizes = tuple(whole("a bet", bet, 0, MAX_BET) for bet in bets) if isinstance(bets, Iterable) else ()
+    if not any(sizes) or len(set(sizes)) < len(sizes) or len(sizes) > MAX_BETS:
+        raise ValueError(f"bets must be 1 to {MAX_BETS} different sizes, one of them above 0, not {bets!r}")
+    return sizes
+
+
+class CountingEnv(TableEnv):
+    """A shoe of casino blackjack an episode, with a bet before each round.
+
+    ## Action space
+    ``Discrete(6 + len(bets))``: the six moves of ``Blackjack-Full-v0``, then each bet.
+
+    ## Observation space
+    A ``Box`` of float32, whose fields are named in ``env.unwrapped.fields``: the hands, the bet, and the shoe as
+    ``observation`` chooses. Only cards that have been shown are counted.
+
+    ## Rewards
+    Each round's net result as it settles, in the units of ``bets``.
+
+    ## Starting state
+    A shuffled shoe, before the first bet. With ``episode="round"``, the shoe as the last episode left it.
+
+    ## Episode end
+    The round that reaches the cut card is settled or, with ``episode="round"``, any round is.
+
+    ## Information
+    ``action_mask``, ``illegal_action``, and ``hand_results``: what each of the seat's hands won.
+
+    ## Arguments
+    Those of ``Blackjack-Full-v0``, with ``penetration=0.75`` and ``insurance=True``; ``bets``; ``episode``;
+    ``observation``, one of ``"composition"``, ``"hi-lo"`` and ``"cards"``; ``seats`` and ``seat``.
+
+    ## Version history
+    - v0: the first.
+    """
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        super().__init__(CountingGame(**settings), render_mode)
+
+
+class CountingVectorEnv(TableVectorEnv):
+    """``CountingEnv`` at ``num_envs`` tables."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(CountingGame(**settings), num_envs, autoreset_mode, render_mode)

@@ -1,0 +1,72 @@
+"""What a seat sees in ``Blackjack-Counting-v0``: its hands, its bet, and what is known of the shoe."""
+
+import numpy as np
+from gymnasium import spaces
+
+from blackjack_env.cards import DECK_SIZE, points_label
+from blackjack_env.engine.counts import HI_LO, running_count, true_count
+from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.records import SHOE_CAPACITY
+from blackjack_env.envs.observation import FIELD_SIZES, FIELDS, Observation, observe_seat
+from blackjack_env.terms import BETTING
+
+_RANKS = [points_label(points) for points in range(1, 11)]
+SHOE_FIELDS = {
+    "composition": (*(f"unseen_{rank}" for rank in _RANKS), "depth"),
+    "hi-lo": ("true_count", "depth"),
+    "cards": (*(f"shown_{rank}" for rank in _RANKS), "shuffled"),
+}
+COMPOSITION, TRUE_COUNT, CARDS = range(len(SHOE_FIELDS))
+PHASE, BET, SHOE = Observation._fields.index("phase"), FIELDS, FIELDS + 1
+
+HAND_SCALES = np.array(FIELD_SIZES, np.float32) - 1  # a hand's field is divided by its highest value
+TRUE_COUNT_SCALE = 10
+SHOWN_SCALE = 4
+_SHRINK = (1 / HAND_SCALES.astype(float)).copy()
+
+
+def fields_of(kind: str) -> tuple[str, ...]:
+    return (*Observation._fields, "bet", *SHOE_FIELDS[kind])
+
+
+def space_of(kind: str) -> spaces.Box:
+    low, high = np.zeros(len(fields_of(kind)), np.float32), np.ones(len(fields_of(kind)), np.float32)
+    if kind == "hi-lo":
+        low[SHOE], high[SHOE] = -DECK_SIZE / TRUE_COUNT_SCALE, DECK_SIZE / TRUE_COUNT_SCALE
+    elif kind == "cards":
+        high[SHOE:-1] = SHOE_CAPACITY / SHOWN_SCALE
+    return spaces.Box(low, high)
+
+
+def hands_of(observations: Array) -> Array:
+    """The fields of ``Observation`` as whole numbers again, from one observation or a batch."""
+    return np.rint(observations[..., :FIELDS] * HAND_SCALES).astype(np.int64)
+
+
+@inline
+def observe_counting(game: Record, seat: Record, out: Array) -> None:
+    """``seat`` is the one whose turn it is, in play or to bet."""
+    table, count = game.table, game.count
+    if table.phase == BETTING:
+        for field in range(SHOE):
+            out[field] = 0
+        out[PHASE] = BETTING * _SHRINK[PHASE]
+    else:
+        observe_seat(table, seat, out)
+        for field in range(FIELDS):
+            out[field] *= _SHRINK[field]
+        out[BET] = game.bet / game.highest_bet
+    depth = 1 - count.unseen[0] / (table.shoe.decks * DECK_SIZE)
+    if game.kind == COMPOSITION:
+        share = 1 / max(count.unseen[0], 1)
+        for points in range(1, 11):
+            out[SHOE + points - 1] = count.unseen[points] * share
+        out[SHOE + 10] = depth
+    elif game.kind == TRUE_COUNT:
+        out[SHOE] = true_count(running_count(HI_LO, count.unseen, table.shoe.decks), count.unseen) / TRUE_COUNT_SCALE
+        out[SHOE + 1] = depth
+    else:
+        # An agent never acts on an episode's last observation, so those cards wait for the next one.
+        for points in range(1, 11):
+            out[SHOE + points - 1] = game.in_play * (count.marked[points] - count.unseen[points]) / SHOWN_SCALE
+        out[SHOE + 10] = count.restarted

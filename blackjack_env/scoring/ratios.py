@@ -1,0 +1,50 @@
+"""Means whose errors are taken over shoes.
+
+Rounds from one shoe are not independent, and a shoe's length depends on its cards. Shoes are independent, so a
+mean for each round is a ratio of two sums over shoes, and its error follows by the delta method.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from blackjack_env.engine.jit import Array, inline
+
+Z95 = 1.959963984540054
+
+
+class Estimate(NamedTuple):
+    value: float
+    standard_error: float
+
+
+def interval(value: float, standard_error: float) -> tuple[float, float]:
+    return value - Z95 * standard_error, value + Z95 * standard_error
+
+
+def moments_for(totals: int) -> Array:
+    """Where ``add_shoe`` sums the products of that many totals. Row and column 0 belong to the constant 1."""
+    return np.zeros((totals + 1, totals + 1))
+
+
+@inline
+def add_shoe(moments: Array, totals: tuple[float, ...]) -> None:
+    """``totals`` starts with 1.0. Only the upper triangle is filled."""
+    for row in range(len(totals)):
+        for column in range(row, len(totals)):
+            moments[row, column] += totals[row] * totals[column]
+
+
+def ratio(moments: Array, top: int, bottom: int, less: tuple[int, int] | None = None) -> Estimate:
+    """One total over another, ``less`` a second such ratio. With a single shoe the error is infinite."""
+    sums, products = moments[0], moments + np.triu(moments, 1).T
+    value, slope = 0.0, np.zeros(len(sums))
+    for sign, (above, below) in [(1, (top, bottom)), *([(-1, less)] if less else [])]:
+        if sums[below]:
+            value += sign * sums[above] / sums[below]
+            slope[above] += sign / sums[below]
+            slope[below] -= sign * sums[above] / sums[below] ** 2
+    shoes = sums[0]
+    variance = max(slope @ products @ slope, 0.0) * shoes / (shoes - 1) if shoes > 1 else math.inf
+    return Estimate(float(value), math.sqrt(variance))

@@ -1,0 +1,68 @@
+"""A view of ``Blackjack-Full-v0`` for textbook tabular learning."""
+
+from functools import lru_cache
+from typing import Any, SupportsFloat
+
+import gymnasium
+from gymnasium import spaces
+
+from blackjack_env.engine.house import showdown
+from blackjack_env.envs.observation import BUST_TOTAL, FIELD_SIZES, FIELDS, FIRST_FINISHED
+from blackjack_env.rules import Rules
+from blackjack_env.solver.solution import solve
+from blackjack_env.terms import Outcome
+
+Key = tuple[int, ...]
+
+
+class Tabular(gymnasium.Wrapper[Key, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """Observations as short tuples, which can key a dict.
+
+    They are the first twelve fields of ``Observation``: a split's finished hands are left out, as they would make
+    the table too large. So that nothing depends on what is left out, a finished hand is paid an advance at once:
+    its stake times the value of standing on its total, from an infinite deck. The last step pays the remainder,
+    so an episode still adds up to the money won. This is reward shaping from a model of the game.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        gymnasium.Wrapper.__init__(self, env)
+        if not isinstance(env.observation_space, spaces.MultiDiscrete) or env.observation_space.shape != (FIELDS,):
+            raise ValueError(f"Tabular wraps Blackjack-Full-v0 with its own observations, not {env}")
+        self.observation_space = spaces.Tuple([spaces.Discrete(size) for size in FIELD_SIZES[:FIRST_FINISHED]])
+        rules: Rules = env.get_wrapper_attr("rules")
+        self._standing = _standing_values(Rules(decks=None, dealer=rules.dealer, peek=rules.peek, max_hands=1))
+        self._advanced = 0.0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Key, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._advanced = 0.0
+        return tuple(observation.tolist()[:FIRST_FINISHED]), info
+
+    def step(self, action: Any) -> tuple[Key, SupportsFloat, bool, bool, dict[str, Any]]:
+        observation, reward, ended, truncated, info = self.env.step(action)
+        fields = observation.tolist()
+        advanced = 0.0
+        if fields[FIRST_FINISHED] and not ended:
+            standing = self._standing[fields[1]]
+            advanced = sum(standing[fields[at]] * fields[at + 1] for at in range(FIRST_FINISHED, FIELDS, 2))
+        reward, self._advanced = float(reward) + advanced - self._advanced, advanced
+        return tuple(fields[:FIRST_FINISHED]), reward, ended, truncated, info
+
+    def action_masks(self) -> Any:
+        return self.env.get_wrapper_attr("action_masks")()
+
+
+@lru_cache(maxsize=64)
+def _standing_values(rules: Rules) -> dict[int, list[float]]:
+    """By upcard and total."""
+    solution, values = solve(rules), {}
+    for upcard in range(1, 11):
+        chances = solution.dealer_outcomes(upcard, peeked=rules.peek)
+        natural = chances.pop("blackjack")
+        finals = {BUST_TOTAL if final == "bust" else int(final): chance for final, chance in chances.items()}
+        values[upcard] = [
+            sum(chance * rules.payouts[Outcome(showdown(total, final))] for final, chance in finals.items()) - natural
+            for total in range(BUST_TOTAL)
+        ] + [float(rules.payouts[Outcome.BUST])]
+    return values
