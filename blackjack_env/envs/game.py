@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from blackjack_env.cards import Cards
+from blackjack_env.cards import DECK_SIZE, Cards
 from blackjack_env.checks import one_of, share
 from blackjack_env.engine.jit import Array, Record
 from blackjack_env.engine.records import from_bytes
@@ -17,6 +17,8 @@ from blackjack_env.envs.kernels import NEEDS_RESET, OUT_OF_SPACE, Kernels
 from blackjack_env.rules import Rules
 from blackjack_env.terms import MOVES, Action, IllegalAction, actions_in
 from blackjack_env.view import TableView
+
+_CARDS_A_HAND = 2.7
 
 
 class Game:
@@ -39,6 +41,11 @@ class Game:
     def settings(self) -> dict[str, Any]:
         """The arguments that make this game again."""
         return {"rules": self.rules, "penetration": self.penetration, "on_illegal": "raise" if self.strict else "stand"}
+
+    @property
+    def rounds_in_a_shoe(self) -> int:
+        """Roughly."""
+        return 1 + int(self.penetration * (self.rules.decks or 0) * DECK_SIZE / (_CARDS_A_HAND * (self.seats + 1)))
 
     def observation_space(self) -> spaces.Space[Any]:
         raise NotImplementedError

@@ -3,6 +3,7 @@
 from blackjack_env.extras import needs_extra
 
 with needs_extra("train"):
+    from blackjack_env.sb3.callback import RegretCallback
     from blackjack_env.sb3.vec_env import TableVecEnv, make_vec_env
 
-__all__ = ["TableVecEnv", "make_vec_env"]
+__all__ = ["RegretCallback", "TableVecEnv", "make_vec_env"]

@@ -1,6 +1,7 @@
 """Running users' policies at tables, each kind in the way that is right for it."""
 
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -50,6 +51,17 @@ def driver_for(policy: Any, game: Game, wrapper: Wrapper | None, *, deterministi
     if views is None:
         return WrappedTables(predictor, [env, *(make() for _ in range(min(tables, 128) - 1))])
     return NativeTables(predictor, Batch(game, tables), views)
+
+
+def play_shoes(driver: Driver, ledger: Any, shoes: int, seed: int, update: Callable[..., None]) -> None:
+    """Each table plays a set number of whole shoes: stopping at a set step would favour the short ones."""
+    ledger["unfinished"] = driver.tables
+    driver.reset(seed)
+    driver.set("shoes_left", max(math.ceil(shoes / driver.tables), 1))
+    while ledger["unfinished"]:
+        for _ in range(1 + 64 // driver.tables):
+            driver.step()
+        update(completed=ledger["moments"][0, 0])
 
 
 class Predictor:

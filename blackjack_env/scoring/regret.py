@@ -18,7 +18,7 @@ from blackjack_env.envs.full import FullGame
 from blackjack_env.progress import progress_bar
 from blackjack_env.rules import Rules
 from blackjack_env.scoring.audit import CONTROL_ROUNDS, CONTROL_WON, ILLEGAL, ROUNDS, SPLIT_HAND, WON, AuditGame
-from blackjack_env.scoring.drivers import Driver, Wrapper, driver_for
+from blackjack_env.scoring.drivers import Driver, Wrapper, driver_for, play_shoes
 from blackjack_env.scoring.mistakes import Mistake, mistakes_of, read_chart
 from blackjack_env.scoring.ratios import Estimate, interval, ratio
 from blackjack_env.scoring.simulation import Simulation, simulate
@@ -28,7 +28,6 @@ from blackjack_env.terms import STAND
 GOAL = 2.5e-5  # the standard error at which play stops
 _PILOT = 100_000  # rounds
 _DEPARTURE = 2.0  # bets: what one unseen departure from the control is assumed to change
-_CARDS_A_ROUND = 5.4
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,7 @@ class Evaluation:
     agreement: float  # the share of cells, among those met, that play as basic strategy does
     weighted_agreement: float  # the same share of decisions
     chart: Chart  # the commonest move in each cell
+    chart_regret: float  # of `chart` alone, with a shuffle every round; the rest comes from play that no chart shows
     unvisited: tuple[tuple[str, str], ...]  # cells that play never reached, where `chart` shows basic strategy
     mistakes: tuple[Mistake, ...]
 
@@ -68,12 +68,14 @@ class Evaluation:
         def margin(error: float) -> str:
             return "(exact)" if self.exact else f"± {interval(0, error)[1]:.4%} (95%)"
 
+        strays = not self.penetration and abs(self.regret - self.chart_regret) > 4 * self.standard_error + 1e-9
         lines = [
             f"Expected return  {self.expected_return:+.4%} {margin(self.standard_error)}",
             f"Basic strategy   {self.basic_return:+.4%}",
             f"Regret           {self.regret: .4%} {margin(self.regret_standard_error)}",
             f"Agreement        {self.agreement:.1%} of cells, {self.weighted_agreement:.2%} of decisions",
             *[f"Illegal actions  {self.illegal_rate:.2%} of decisions"] * (self.illegal_rate > 0),
+            *[f"Its chart alone  {self.chart_regret: .4%} regret; the policy does not always follow it"] * strays,
             *[f"Costliest of {len(self.mistakes)} mistake(s):"] * bool(self.mistakes),
         ]
         return "\n".join(lines + [f"  {mistake}" for mistake in self.mistakes[:5]])
@@ -82,7 +84,7 @@ class Evaluation:
 
 
 def score_play(
-    policy: Any, game: FullGame, wrapper: Wrapper | None, *, deterministic: bool, rounds: int | None, seed: int, progress: bool
+    policy: Any, game: FullGame, wrapper: Wrapper | None, *, deterministic: bool, rounds: int | None, seed: int, workers: int | None, progress: bool
 ) -> Evaluation:
     solution = solution_of(game.rules)
     basic = solution.basic_strategy
@@ -90,7 +92,7 @@ def score_play(
     is_chart = type(policy) is Chart
     audit = AuditGame(game)
     ledger = audit.setup[0]
-    shoe_length = 1 if shuffled else math.ceil(int(audit.blank()["table"]["shoe"]["cut"][0]) / _CARDS_A_ROUND)
+    shoe_length = game.rounds_in_a_shoe
     pilot = min(_PILOT, rounds or _PILOT) // shoe_length
     tables = int(np.clip(pilot // 16, 1, 2048))
     driver = driver_for(policy, audit, None if is_chart else wrapper, deterministic=deterministic, tables=tables)
@@ -98,7 +100,7 @@ def score_play(
     with progress_bar("Scoring", pilot, show=progress) as update:
         # The pilot only chooses the control. Its rounds are left out of the estimate, which is so unbiased.
         ledger["control"] = basic.playbook.ravel()
-        _play(driver, ledger, pilot, derive_seed(seed, 0), update)
+        play_shoes(driver, ledger, pilot, derive_seed(seed, 0), update)
         ledger["moments"] = 0
         exact = is_chart and shuffled
         if shuffled:
@@ -116,7 +118,7 @@ def score_play(
     if shuffled:
         basic_return, expected, error = solution.basic_return, solution.value_of(control) + gain.value, gain.standard_error
     else:
-        baseline = _basic_with_cut_card(game.rules, game.penetration, min(10 * most, 2**27), derive_seed(seed, 1))
+        baseline = _basic_with_cut_card(game.rules, game.penetration, min(10 * most, 2**27), derive_seed(seed, 1), workers)
         basic_return, expected = baseline.expected_return, baseline.expected_return + gain.value
         error = math.hypot(baseline.standard_error, gain.standard_error)
 
@@ -141,6 +143,7 @@ def score_play(
         agreement=1 - len(wrong) / max(len(wrong | {cell for cell in cells if cells[cell]}), 1),
         weighted_agreement=int(np.take_along_axis(votes, basic.playbook[..., None], axis=-1).sum()) / decisions,
         chart=chart,
+        chart_regret=solution.basic_return - solution.value_of(chart.playbook),
         unvisited=tuple(cell for cell in cells if not (is_chart or cells[cell] or cell[0].endswith("21"))),
         mistakes=mistakes,
     )
@@ -153,7 +156,7 @@ def _gain_over_control(
     wanted, block = most if fixed else most // 20, 2
     while True:
         update(total=wanted)
-        _play(driver, ledger, wanted - int(ledger["moments"][0, 0]), derive_seed(seed, block), update)
+        play_shoes(driver, ledger, wanted - int(ledger["moments"][0, 0]), derive_seed(seed, block), update)
         shoes, rounds = ledger["moments"][0, [0, ROUNDS]]
         gain, error = ratio(ledger["moments"], WON, ROUNDS, less=(CONTROL_WON, CONTROL_ROUNDS))
         # Seeing no departure does not show that there is none.
@@ -161,17 +164,6 @@ def _gain_over_control(
         if error <= GOAL or shoes >= most:
             return Estimate(gain, error)
         wanted, block = int(min(1.1 * shoes * (error / GOAL) ** 2, most)), block + 1
-
-
-def _play(driver: Driver, ledger: Any, shoes: int, seed: int, update: Callable[..., None]) -> None:
-    """Each table plays a set number of whole shoes: stopping at a set step would favour the short ones."""
-    ledger["unfinished"] = driver.tables
-    driver.reset(seed)
-    driver.set("shoes_left", max(math.ceil(shoes / driver.tables), 1))
-    while ledger["unfinished"]:
-        for _ in range(1 + 64 // driver.tables):
-            driver.step()
-        update(completed=ledger["moments"][0, 0])
 
 
 def _played(votes: Array) -> Array:
@@ -182,5 +174,5 @@ def _played(votes: Array) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _basic_with_cut_card(rules: Rules, penetration: float, rounds: int, seed: int) -> Simulation:
-    return simulate(solution_of(rules).basic_strategy, rules, rounds, seed, penetration, progress=False)
+def _basic_with_cut_card(rules: Rules, penetration: float, rounds: int, seed: int, workers: int | None) -> Simulation:
+    return simulate(solution_of(rules).basic_strategy, rules, rounds, seed, penetration, workers, progress=False)
