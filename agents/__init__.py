@@ -1,0 +1,1 @@
+"""Players: fixed baselines and learners."""

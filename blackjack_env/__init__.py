@@ -56,7 +56,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name in ("sb3", "wrappers"):
+        if name in ("pettingzoo", "sb3", "wrappers"):
             return importlib.import_module(f"{__name__}.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,7 +1,7 @@
 """A strategy chart."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -55,7 +55,9 @@ class Chart:
     def to_csv(self, path: str | PathLike[str]) -> None:
         with Path(path).open("w", newline="", encoding="utf-8") as file:
             rows = [[label, *codes] for label, codes in self.rows()]
-            csv.writer(file).writerows([["hand", *map(points_label, UPCARDS)], *rows, *[["insurance", "yes"]] * self.insures])
+            csv.writer(file).writerows(
+                [["hand", *map(points_label, UPCARDS)], *rows, *[["insurance", "yes"]] * self.insures]
+            )
 
     @property
     def insures(self) -> bool:
@@ -79,10 +81,10 @@ class Chart:
         for row, codes in zip(ROWS, self._codes, strict=True):
             yield row_label(row), [CODES[codes[up]] for up in UPCARDS]
 
-    def replace(self, cells: Mapping[Cell, str] | Iterable[tuple[Cell, str]] = (), *, insures: bool | None = None) -> "Chart":
+    def replace(self, cells: Mapping[Cell, str] | None = None, *, insures: bool | None = None) -> "Chart":
         """A copy with other codes in some cells: ``chart.replace({("hard 16", 10): "S"})``."""
         codes = self.codes
-        for (label, upcard), code in dict(cells).items():
+        for (label, upcard), code in (cells or {}).items():
             for row in read_rows(label):
                 codes[ROWS.index(row), points_of(upcard)] = read_code(code, row, points_of(upcard))
         return Chart(codes, insures=self._insures if insures is None else insures)
@@ -93,18 +95,22 @@ class Chart:
 
         return solution_of(Rules.of(rules)).value_of(self.playbook)
 
-    def predict(self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True) -> tuple[Any, None]:
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[Any, None]:
         """The action for an observation or for a batch, in the manner of Stable-Baselines3."""
         return self.playbook[situations_of(np.asarray(observation).T)].astype(np.int64), None
 
     def __call__(self, observation: Any) -> int:
-        return int(self.playbook[situations_of(observation.tolist() if isinstance(observation, np.ndarray) else observation)])
+        return int(
+            self.playbook[situations_of(observation.tolist() if isinstance(observation, np.ndarray) else observation)]
+        )
 
     def __getitem__(self, cell: Cell) -> str:
         rows = read_rows(cell[0])
         if len(rows) != 1:
             raise ValueError(f"{cell[0]!r} names {len(rows)} rows, not one")
-        return CODES[self._codes[ROWS.index(rows[0]), points_of(cell[1])]]
+        return CODES[int(self._codes[ROWS.index(rows[0]), points_of(cell[1])])]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Chart) and self.insures == other.insures and np.array_equal(self._codes, other._codes)

@@ -62,7 +62,9 @@ def _columns(cells: list[str]) -> dict[int, int]:
     """If the line is a header, the upcard of each column."""
     names = {"ace": "a", "ten": "t"}
     columns = {
-        place: points_of(names.get(cell, cell).split(".")[0]) for place, cell in enumerate(cells) if _UPCARD.fullmatch(cell)
+        place: points_of(names.get(cell, cell).split(".")[0])
+        for place, cell in enumerate(cells)
+        if _UPCARD.fullmatch(cell)
     }
     return columns if len(set(columns.values())) > len(UPCARDS) // 2 else {}
 

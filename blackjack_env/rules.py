@@ -92,7 +92,7 @@ class Rules:
     def of(cls, rules: "RulesLike" = None, /, **changes: Any) -> "Rules":
         """Rules from ``Rules``, a dict or nothing, with some fields changed. A misspelt field is refused."""
         if isinstance(rules, Mapping):
-            rules, changes = None, {**rules, **changes}
+            return cls.of(None, **{**rules, **changes})
         if rules is not None and not isinstance(rules, Rules):
             raise ValueError(f"rules must be a Rules or a dict of its fields, not {rules!r}")
         for name in changes:

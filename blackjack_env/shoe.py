@@ -7,10 +7,10 @@ import numpy as np
 
 from blackjack_env.cards import CARDS, Card, Cards
 from blackjack_env.engine.dealing import draw, fit_shoe, seed_shoe, shuffle
-from blackjack_env.engine.unseen import stack
 from blackjack_env.engine.generator import check_seed, seed_words
 from blackjack_env.engine.jit import Array, Record, kernel
 from blackjack_env.engine.records import TABLE, from_bytes
+from blackjack_env.engine.unseen import stack
 from blackjack_env.rules import check_decks
 from blackjack_env.terms import BETTING, IllegalAction
 

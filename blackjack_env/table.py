@@ -112,7 +112,7 @@ class Table:
             if self._phase == BETTING:
                 return None
             table = self._shown()
-            return hands_at(table, self._turn, self._bets[self._turn])[table["seat"][self._turn]["current"]]
+            return hands_at(table, self._turn, self._bets[self._turn])[int(table["seat"][self._turn]["current"])]
 
     @property
     def legal_actions(self) -> tuple[Action, ...]:

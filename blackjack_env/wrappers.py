@@ -24,12 +24,15 @@ class Tabular(gymnasium.Wrapper[Key, Any, Any, Any], gymnasium.utils.RecordConst
     so an episode still adds up to the money won. This is reward shaping from a model of the game.
     """
 
+    env: gymnasium.Env[Any, Any]
+
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         gymnasium.Wrapper.__init__(self, env)
         if not isinstance(env.observation_space, spaces.MultiDiscrete) or env.observation_space.shape != (FIELDS,):
             raise ValueError(f"Tabular wraps Blackjack-Full-v0 with its own observations, not {env}")
-        self.observation_space = spaces.Tuple([spaces.Discrete(size) for size in FIELD_SIZES[:FIRST_FINISHED]])
+        fields: list[Any] = [spaces.Discrete(size) for size in FIELD_SIZES[:FIRST_FINISHED]]
+        self.observation_space = spaces.Tuple(fields)
         rules: Rules = env.get_wrapper_attr("rules")
         self._standing = _standing_values(Rules(decks=None, dealer=rules.dealer, peek=rules.peek, max_hands=1))
         self._advanced = 0.0

@@ -1,12 +1,13 @@
 """The reference figures, read into the project's own terms."""
 
 import csv
+import random
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from blackjack_env import Chart, Rules
+from blackjack_env import Chart, DealerRule, Rules
 from blackjack_env.codes import ROWS
 
 
@@ -52,3 +53,33 @@ def published_chart(chart_id):
     }
     assert len(cells) == len(ROWS) * 10
     return Chart(np.zeros((len(ROWS), 11))).replace(cells)
+
+
+PROOF_GAMES = (
+    "6d-s17-dany-das-h4",
+    "1d-h17-dany-ndas-h4-pay1.2",
+    "2d-h17-dany-das-h4-late",
+    "8d-s17-dany-das-h4-rsa",
+    "3d-s17-dany-das-h2",
+    "4d-h17-dany-ndas-h1",
+)
+
+
+def random_rules():
+    """Twenty rule sets that no reference covers."""
+    choose = random.Random(20).choice
+    for _ in range(20):
+        peek = choose([True, True, False])
+        yield Rules(
+            decks=choose([1, 1, 2, 5, 8, 16, None]),
+            dealer=choose(["S17", "H17", DealerRule(choose(range(15, 20)), choose(range(15, 20)))]),
+            blackjack_pays=choose(["3:2", "6:5", "1:1", "7:3"]),
+            double_on=choose(["any", "any", "9-11", "10-11", "none"]),
+            double_after_split=choose([True, False]),
+            max_hands=choose([1, 2, 3, 4, 4]),
+            resplit_aces=choose([True, False]),
+            hit_split_aces=choose([True, False]),
+            surrender=choose(["none", "early", "late" if peek else "early"]),
+            insurance=choose([True, False]),
+            peek=peek,
+        )

@@ -122,7 +122,11 @@ def test_a_longer_hand_may_only_hit_or_stand():
 
 @pytest.mark.parametrize(
     ("composition", "message"),
-    [([4, 4, 4, 0, 0, 0, 0, 0, 0, 2], "too small for an exact answer"), ([4] * 9, "ten counts"), ([-1] + [4] * 9, "count of As")],
+    [
+        ([4, 4, 4, 0, 0, 0, 0, 0, 0, 2], "too small for an exact answer"),
+        ([4] * 9, "ten counts"),
+        ([-1] + [4] * 9, "count of As"),
+    ],
 )
 def test_bad_composition_is_refused(composition, message):
     with pytest.raises(ValueError, match=message):

@@ -1,0 +1,1 @@
+"""The ``blackjack`` command: training runs, comparisons, reports and benchmark sweeps."""

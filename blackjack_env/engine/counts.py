@@ -3,7 +3,7 @@
 import numpy as np
 
 from blackjack_env.cards import DECK_SIZE
-from blackjack_env.engine.jit import Record, inline, keep_apart, routine
+from blackjack_env.engine.jit import Record, inline, keep_apart, routine, signed
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.unseen import hole_place
 from blackjack_env.totals import POINTS
@@ -46,7 +46,7 @@ def count_dealt(count: Record, table: Record) -> None:
     hole = hole_place(table) if table.house.peek else -1
     shown = 0
     for place in range(count.counted, shoe.dealt):
-        face_up = np.int64(place) != hole
+        face_up = signed(place) != hole
         count.unseen[POINTS[shoe.cards[place]]] -= face_up
         shown += face_up
     count.unseen[0] -= shown

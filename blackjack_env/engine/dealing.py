@@ -7,7 +7,7 @@ import numpy as np
 from blackjack_env.cards import DECK_SIZE
 from blackjack_env.checks import share
 from blackjack_env.engine.generator import below, fair_fraction, pick, seed_generator
-from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine
+from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine, signed
 from blackjack_env.engine.records import SHOE_CAPACITY
 
 
@@ -39,7 +39,7 @@ def _fill(shoe: Record) -> None:
 
 @inline
 def _add_deck(shoe: Record) -> None:
-    size = np.int64(shoe.size)
+    size = signed(shoe.size)
     for card in range(DECK_SIZE):
         shoe.cards[size + card] = card
     shoe.size = size + DECK_SIZE
@@ -62,7 +62,7 @@ def shuffle(shoe: Record) -> None:
 def _refill(shoe: Record) -> None:
     """The shoe has run out inside a round: take back the discards or, if there are none, a fresh deck."""
     keep_apart()
-    discards = np.int64(shoe.round_start)
+    discards = signed(shoe.round_start)
     if discards == 0:
         _add_deck(shoe)
     else:
@@ -81,7 +81,7 @@ def _shuffle_ahead(shoe: Record) -> None:
     if shoe.dealt == shoe.size:
         _refill(shoe)
     cards, generator = shoe.cards, shoe.generator
-    top, size = np.int64(shoe.ready), np.int64(shoe.size)
+    top, size = signed(shoe.ready), signed(shoe.size)
     stop = min(max(top, shoe.cut - 1) + 8, size)
     while shoe.decks and top + 4 <= stop:  # one random number places four cards
         left = size - top

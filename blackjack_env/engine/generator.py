@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from blackjack_env.checks import whole
-from blackjack_env.engine.jit import Array, Record, inline, routine
+from blackjack_env.engine.jit import Array, Record, inline, routine, signed
 
 MAX_SEED = 2**128 - 1  # the size of a SeedSequence's pool
 _WORD = 2**32 - 1
@@ -49,10 +49,10 @@ def fair_fraction(generator: Record, outcomes: int) -> int:
     (Brackett-Rozinsky and Lemire, "Batched ranged random integer generation").
     """
     while True:
-        fraction = np.int64(next_bits(generator) >> np.uint64(11))
+        fraction = signed(next_bits(generator) >> np.uint64(11))
         rest = fraction * outcomes & _FRACTION
         if rest >= outcomes or rest >= (_FRACTION + 1) % outcomes:
-            return int(fraction)
+            return fraction
 
 
 @inline
@@ -87,17 +87,17 @@ def seed_generator(generator: Record, pool: Array) -> None:
     """
     salt = 0x43B0D7E5
     for place in range(4):
-        pool[place], salt = _hash(int(np.int64(pool[place])), salt, 0x931E8875)
+        pool[place], salt = _hash(signed(pool[place]), salt, 0x931E8875)
     for source in range(4):
         for place in range(4):
             if place != source:
-                word, salt = _hash(int(np.int64(pool[source])), salt, 0x931E8875)
-                word = (0xCA01F9DD * int(np.int64(pool[place])) - 0x4973F715 * word) & _WORD
+                word, salt = _hash(signed(pool[source]), salt, 0x931E8875)
+                word = (0xCA01F9DD * signed(pool[place]) - 0x4973F715 * word) & _WORD
                 pool[place] = word ^ word >> 16
     salt = 0x8B51F9DD
     for place in range(0, 6, 2):
-        low, salt = _hash(int(np.int64(pool[place % 4])), salt, 0x58F38DED)
-        high, salt = _hash(int(np.int64(pool[(place + 1) % 4])), salt, 0x58F38DED)
+        low, salt = _hash(signed(pool[place % 4]), salt, 0x58F38DED)
+        high, salt = _hash(signed(pool[(place + 1) % 4]), salt, 0x58F38DED)
         generator.a, generator.b, generator.c = generator.b, generator.c, np.uint64(high << 32 | low)
     generator.counter = 1
     for _ in range(12):

@@ -3,17 +3,20 @@
 import hashlib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record: TypeAlias = Any  # one element of a structured array; compiled code passes it by pointer
 Array: TypeAlias = NDArray[Any]
+signed = cast(Callable[[Any], int], np.int64)  # widens a field: numba turns a mix of signed and unsigned into a float
 
 # Compiled code never allocates: its caller hands it the arrays. That spares it all reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -51,7 +54,10 @@ def kernel(function: F, *, module: str | None = None, nogil: bool = False) -> F:
     ``module`` (by default the function's own) imports.
     """
     function.__qualname__ = f"{function.__name__}_{_digest(module or function.__module__)}"
-    return cast(F, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder can be written to, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 def threaded_kernel(function: F) -> F:

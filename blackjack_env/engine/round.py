@@ -5,14 +5,13 @@
 Nothing here checks a move: callers hold it against ``table.legal`` first.
 """
 
-import numpy as np
 
 from blackjack_env.engine.dealing import draw, fit_shoe
 from blackjack_env.engine.house import (
     house_of,
     legal_moves,
 )
-from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine
+from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine, signed
 from blackjack_env.rules import Rules
 from blackjack_env.terms import (
     BETTING,
@@ -149,9 +148,9 @@ def _next_hand(table: Record) -> None:
 @routine
 def _split(seat: Record) -> None:
     keep_apart()
-    current = np.int64(seat.current)
+    current = signed(seat.current)
     hand = seat.hand[current]
-    for place in range(np.int64(seat.hands), current + 1, -1):
+    for place in range(signed(seat.hands), current + 1, -1):
         _open(seat.hand[place], seat.hand[place - 1].first)  # a waiting hand holds one card
     _open(seat.hand[current + 1], hand.second)
     _open(hand, hand.first)

@@ -2,12 +2,10 @@
 
 from collections import Counter
 
-import numpy as np
-
 from blackjack_env.cards import DECK_SIZE, RANK_LETTERS, Card, Cards, Suit, read_cards
 from blackjack_env.engine.generator import below, seed_generator
 from blackjack_env.engine.house import hole_for_natural
-from blackjack_env.engine.jit import Array, Record, inline, routine
+from blackjack_env.engine.jit import Array, Record, inline, routine, signed
 from blackjack_env.engine.round import is_natural
 from blackjack_env.terms import BETTING, BLACKJACK, DEALER, PLAYING
 from blackjack_env.totals import AFTER, POINTS
@@ -71,7 +69,7 @@ def redraw_unseen(table: Record, seat: Record, words: Array, counts: Array) -> N
         counts[hole] -= 1
         dealer.second = shoe.cards[hole_place(table)] = hole
         dealer.state = AFTER[AFTER[0, dealer.first], hole]
-    place = np.int64(shoe.dealt)
+    place = signed(shoe.dealt)
     for card in range(DECK_SIZE if shoe.decks else 0):  # in order, so that no trace of the old order is left
         for _ in range(counts[card]):
             shoe.cards[place] = card
@@ -82,7 +80,7 @@ def redraw_unseen(table: Record, seat: Record, words: Array, counts: Array) -> N
 def _any_card(shoe: Record, counts: Array) -> int:
     if shoe.decks == 0:
         return below(shoe.generator, DECK_SIZE)
-    card, left = 0, below(shoe.generator, np.int64(shoe.size) - shoe.dealt + 1)
+    card, left = 0, below(shoe.generator, signed(shoe.size) - shoe.dealt + 1)
     while left >= counts[card]:
         left -= counts[card]
         card += 1

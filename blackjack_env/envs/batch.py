@@ -70,10 +70,10 @@ class Batch:
 
     def _seeding(self, seeds: int | Sequence[int | None] | None, chosen: Array) -> tuple[Array, Array]:
         """The rows to seed, and their seeds. A table keeps its stream unless it is given a seed or has none."""
-        if seeds is None:
+        if seeds is None or (isinstance(seeds, list) and seeds.count(None) == len(seeds) == self.size):
             if self._started:
                 return chosen[:0], seed_words([])
-            seeds = check_seed(None)
+            seeds = self._fresh_seed()
         if not isinstance(seeds, Sequence | np.ndarray):
             first = whole("seed", seeds, 0, MAX_SEED - self.size)
             return chosen, seed_words([first + row for row in chosen.tolist()])
@@ -81,6 +81,9 @@ class Batch:
             raise ValueError(f"there are {self.size} tables but {len(seeds)} seeds")
         rows = [row for row in chosen.tolist() if seeds[row] is not None or not self._started]
         return np.array(rows, np.int64), seed_words([check_seed(seeds[row]) for row in rows])
+
+    def _fresh_seed(self) -> int:
+        return check_seed(None)
 
     def _stacked(self, row: int, words: Array | None, cards: Cards) -> Array:
         if words is None:
@@ -100,7 +103,9 @@ class Batch:
         actions = np.asarray(actions)
         if actions.shape != (size,) or actions.dtype.kind not in "iub":
             raise ValueError(f"actions must be {size} integers, not {actions.dtype} of shape {actions.shape}")
-        step = Step(*self._outputs(), np.zeros((size, MAX_HANDS)), np.zeros(size), np.zeros(size, bool), np.zeros(size, bool))
+        step = Step(
+            *self._outputs(), np.zeros((size, MAX_HANDS)), np.zeros(size), np.zeros(size, bool), np.zeros(size, bool)
+        )
         numbers = actions.astype(np.int64)  # always a copy, so one compiled kernel serves every kind of array
         objection, row = game.kernels.step_many(self.games, game.setup, numbers, game.strict, restart, *step)
         if objection:

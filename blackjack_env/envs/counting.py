@@ -1,6 +1,6 @@
 """``Blackjack-Counting-v0``: a shoe dealt down to the cut card, with a bet before each round."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,16 +64,13 @@ def start(game: Record, setups: Array) -> None:
 
 
 @inline
-def close_round(game: Record) -> None:
-    """The dealer plays and every card is shown. At the cut card the count starts again, for the next bet."""
-    table = game.table
-    finish(table)
+def count_last_cards(count: Record, table: Record) -> None:
+    """A finished round shows every card. At the cut card the count starts again instead, for the next bet."""
     if cut_card_reached(table.shoe):
-        restart(game.count, table.shoe.decks)
-        game.in_play = False
+        restart(count, table.shoe.decks)
     else:
-        count_dealt(game.count, table)
-        count_hole(game.count, table)
+        count_dealt(count, table)
+        count_hole(count, table)
 
 
 @routine
@@ -99,8 +96,9 @@ def play(game: Record, setups: Array, action: int, results: Array) -> float:
     if table.phase != DEALER:
         count_dealt(game.count, table)
         return 0.0
-    game.in_play = game.by_shoe
-    close_round(game)
+    finish(table)
+    count_last_cards(game.count, table)
+    game.in_play = game.by_shoe and not cut_card_reached(table.shoe)
     start(game, setups)
     seat = table.seat[game.seat]
     report_hands(table, seat, game.bet, results)
@@ -131,7 +129,9 @@ class CountingGame(Game):
         seat: int = 0,
         **changes: Any,
     ) -> None:
-        super().__init__(Rules.of(rules if isinstance(rules, Rules) else {"insurance": True, **_dict(rules)}, **changes), penetration, on_illegal)
+        if rules is None or isinstance(rules, Mapping):
+            rules = {"insurance": True, **(rules or {})}
+        super().__init__(Rules.of(rules, **changes), penetration, on_illegal)
         if self.rules.decks is None:
             raise ValueError("an infinite deck has nothing to count: decks must be from 1 to 16")
         self.decks = self.rules.decks
@@ -146,18 +146,16 @@ class CountingGame(Game):
         self.setup["bets"][0, : len(self.bets)] = self.bets
         self.setup["bet_actions"] = (1 << self.actions) - (1 << MOVES)
         self.setup["smallest_bet"] = MOVES + self.bets.index(min(self.bets))
-        if self.needs_basic_strategy:
+        if self.seats > 1 or 0 in self.bets:
             from blackjack_env.solver.solution import solution_of  # a lone player does not wait for the solver
 
             self.setup["basic"] = solution_of(self.rules).basic_strategy.playbook.ravel()
 
     @property
-    def needs_basic_strategy(self) -> bool:
-        return self.seats > 1 or 0 in self.bets
-
-    @property
     def settings(self) -> dict[str, Any]:
-        return super().settings | {name: getattr(self, name) for name in ("bets", "episode", "observation", "seats", "seat")}
+        return super().settings | {
+            name: getattr(self, name) for name in ("bets", "episode", "observation", "seats", "seat")
+        }
 
     def blank(self) -> Array:
         games = super().blank()
@@ -171,7 +169,9 @@ class CountingGame(Game):
     def view(self, game: Record) -> TableView:
         seats = range(self.seats if game["on_view"] else 0)
         names = ["Player" if seat == self.seat else f"Seat {seat + 1}" for seat in seats]
-        return TableView.of(game["table"], self.rules, names, [int(game["bet"]) if seat == self.seat else 1 for seat in seats])
+        return TableView.of(
+            game["table"], self.rules, names, [int(game["bet"]) if seat == self.seat else 1 for seat in seats]
+        )
 
     def refusal(self, game: Record, action: int) -> IllegalAction:
         if game["table"]["phase"] == BETTING:
@@ -185,12 +185,6 @@ class CountingGame(Game):
     @property
     def action_names(self) -> Sequence[str]:
         return [*super().action_names, *(f"bet {bet}" for bet in self.bets)]
-
-
-def _dict(rules: RulesLike) -> dict[str, Any]:
-    """The fields that were given, once they are known to be rules."""
-    Rules.of(rules)
-    return dict(rules or {})  # type: ignore[arg-type]
 
 
 def _checked_bets(bets: Iterable[int]) -> tuple[int, ...]:

@@ -111,14 +111,20 @@ class TableEnv(gymnasium.Env[Array, Any]):
             raise game.error(objection, self._games[0], number)
         if self.render_mode == "human":
             self.render()
-        return observation, reward, ended, False, {"action_mask": mask, "illegal_action": illegal, "hand_results": results}
+        return (
+            observation,
+            reward,
+            ended,
+            False,
+            {"action_mask": mask, "illegal_action": illegal, "hand_results": results},
+        )
 
     def action_masks(self) -> Array:
         """Which actions are legal, as booleans. MaskablePPO calls this."""
         observations, masks = empty((1, *self._shape), self._dtype), empty((1, self.game.actions), _INT8)
         self._started()
         self.game.kernels.look(self._games, observations, masks)
-        return masks[0].view(np.bool_)
+        return masks.view(np.bool_).ravel()
 
     def clone(self, seed: int | None = None) -> Self:
         """A copy for a planner: all that the agent has seen is the same, and every unseen card is drawn afresh.

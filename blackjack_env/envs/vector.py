@@ -83,7 +83,12 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             last = np.empty(self.num_envs, object)
             last[rows] = np.fromiter(observations[rows], object, len(rows))
             final_info = _infos(masks * ended[:, None], illegal & ended, results * ended[:, None], ended)
-            final = {"final_obs": last, "_final_obs": ended.copy(), "final_info": final_info, "_final_info": ended.copy()}
+            final = {
+                "final_obs": last,
+                "_final_obs": ended.copy(),
+                "final_info": final_info,
+                "_final_info": ended.copy(),
+            }
             results[rows], illegal[rows] = 0, False
             self.batch.restart(rows, observations, masks)
         infos = _infos(masks, illegal, results, self._everyone)

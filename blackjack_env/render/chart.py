@@ -1,6 +1,6 @@
 """A chart as text, in a terminal's colours, and as HTML."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from blackjack_env.cards import points_label
@@ -22,12 +22,16 @@ _HTML = """\
 <table style="border-collapse:collapse;font:13px/1.35 system-ui,sans-serif">
 {% for kind, group in rows|groupby("kind")|sort(attribute="list.0.order") %}
 <tr><th style="text-align:right;padding:8px 8px 2px">{{ kind }}</th>
-{% for upcard in upcards %}<th scope="col" style="text-align:center;padding:8px 0 2px">{{ upcard }}</th>{% endfor %}</tr>
+{% for upcard in upcards %}<th scope="col" style="text-align:center;padding:8px 0 2px">{{ upcard }}</th>
+{% endfor %}</tr>
 {% for row in group %}
 <tr><th scope="row" style="text-align:right;padding:0 8px;font-weight:400">{{ row.number }}</th>
 {% for code in row.codes %}{% set mark = marks.get((row.label, upcards[loop.index0])) %}
+{% if (row.label, upcards[loop.index0]) in blank %}<td style="{{ cell }}background:#eef0f2">·</td>{% else %}
 <td style="{{ cell }}background:{{ colours[code[0]] }}
-{%- if mark %};font-weight:700;box-shadow:inset 0 0 0 {{ mark[0] }}px #111" title="{{ mark[1] }}{% endif %}">{{ code }}</td>
+{%- if mark %};font-weight:700;box-shadow:inset 0 0 0 {{ mark[0] }}px #111" title="{{ mark[1] }}{% endif %}">
+{{- code }}</td>
+{% endif %}
 {% endfor %}</tr>
 {% endfor %}{% endfor %}
 {% if insures %}<tr><td colspan="11">Takes insurance.</td></tr>{% endif %}
@@ -35,7 +39,9 @@ _HTML = """\
 
 
 def chart_text(chart: "Chart") -> str:
-    lines = [f"{label:<8}" + "".join(f" {cell:<2}" for cell in cells) for label, cells in [("", _UPCARDS), *chart.rows()]]
+    lines = [
+        f"{label:<8}" + "".join(f" {cell:<2}" for cell in cells) for label, cells in [("", _UPCARDS), *chart.rows()]
+    ]
     return "\n".join([line.rstrip() for line in lines] + ["Takes insurance."] * chart.insures)
 
 
@@ -44,8 +50,11 @@ def chart_table(chart: "Chart") -> "Table":
     from rich.text import Text
 
     legend = "  ".join(f"[black on {COLOURS[letter]}] {letter} [/] {move}" for letter, move in LEGEND.items())
-    caption = f"{legend}\nA small letter is the move to make otherwise." + " Takes insurance." * chart.insures
-    table = Table("", *(f" {upcard}" for upcard in _UPCARDS), box=None, padding=0, caption=caption, caption_style="none")
+    note = "A small letter is the move to make otherwise." + " Takes insurance." * chart.insures
+    caption = Text.from_markup(f"{legend}\n{note}")
+    table = Table(
+        "", *(f" {upcard}" for upcard in _UPCARDS), box=None, padding=0, caption=caption, caption_style="none"
+    )
     for label, codes in chart.rows():
         if label in _NO_MOVE:
             table.add_row()
@@ -54,8 +63,12 @@ def chart_table(chart: "Chart") -> "Table":
     return table
 
 
-def chart_html(chart: "Chart", marks: Mapping[tuple[str, str], tuple[int, str]] | None = None) -> str:
-    """``marks`` gives some cells, by row and upcard, a frame's width in pixels and a note."""
+def chart_html(
+    chart: "Chart",
+    marks: Mapping[tuple[str, str], tuple[int, str]] | None = None,
+    blank: Collection[tuple[str, str]] = (),
+) -> str:
+    """``marks`` gives some cells, by row and upcard, a frame's width in pixels and a note; ``blank`` ones get a dot."""
     import jinja2
 
     rows = [
@@ -64,5 +77,7 @@ def chart_html(chart: "Chart", marks: Mapping[tuple[str, str], tuple[int, str]] 
         if label not in _NO_MOVE
     ]
     template = jinja2.Template(_HTML, autoescape=True, trim_blocks=True)
-    page: str = template.render(rows=rows, upcards=_UPCARDS, colours=COLOURS, marks=marks or {}, insures=chart.insures)
+    page: str = template.render(
+        rows=rows, upcards=_UPCARDS, colours=COLOURS, marks=marks or {}, blank=blank, insures=chart.insures
+    )
     return page

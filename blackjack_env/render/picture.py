@@ -56,7 +56,7 @@ class Window:
 
 @lru_cache(maxsize=4)
 def _felt(rules: Rules) -> Surface:
-    across, down = np.ogrid[-1 : 1 : WIDTH * 1j, -1 : 1 : HEIGHT * 1j]  # type: ignore[misc]
+    across, down = np.ogrid[-1 : 1 : WIDTH * 1j, -1 : 1 : HEIGHT * 1j]
     light = 1 - 0.24 * (across**2 + down**2)
     felt = Surface((WIDTH, HEIGHT))
     pygame.surfarray.blit_array(felt, (light[..., None] * (26, 118, 76)).astype(np.uint8))
@@ -107,14 +107,18 @@ def _draw_hand(table: Surface, hand: Hand, caption: str, box: pygame.Rect, scale
         _badge(table, hand.outcome.name, x, box.top + 104 * scale, size, *colours)
 
 
-def _fan(table: Surface, cards: list[Card | None], x: float, top: float, width: int, room: float, overlap: float) -> None:
+def _fan(
+    table: Surface, cards: list[Card | None], x: float, top: float, width: int, room: float, overlap: float
+) -> None:
     gaps = len(cards) - 1
     step = min(width * overlap, (room - width) / max(gaps, 1))
     for place, card in enumerate(cards):
         table.blit(card_sprite(card, width), (round(x - (width + step * gaps) / 2 + step * place), round(top)))
 
 
-def _badge(table: Surface, text: str, x: float, y: float, size: int, back: Colour = _SHADE, ink: Colour = WHITE) -> None:
+def _badge(
+    table: Surface, text: str, x: float, y: float, size: int, back: Colour = _SHADE, ink: Colour = WHITE
+) -> None:
     words = lettering(text, size, ink)
     plate = words.get_rect(center=(round(x), round(y))).inflate(size * 0.8, size * 0.4)
     pygame.draw.rect(table, back, plate, border_radius=plate.height // 2)

@@ -19,7 +19,9 @@ def as_text(view: TableView) -> str:
             marker = ">" if view.turn == (number, place) else " "
             rows.append((marker, "" if place else seat.name, str(hand), ", ".join(notes)))
     name_width, cards_width = (max(len(row[column]) for row in rows) for column in (1, 2))
-    lines = [f"{mark} {name:{name_width}}  {cards:{cards_width}}  {notes}".rstrip() for mark, name, cards, notes in rows]
+    lines = [
+        f"{mark} {name:{name_width}}  {cards:{cards_width}}  {notes}".rstrip() for mark, name, cards, notes in rows
+    ]
     if view.phase in (Phase.SURRENDER, Phase.INSURANCE):
         lines.append(f"  {view.phase.name.capitalize()}?")
     return "\n".join(lines)

@@ -48,7 +48,7 @@ class TableVecEnv(VecEnv):
         self.batch = Batch(game, n_envs)
         self._actions: Array | None = None
         super().__init__(self.batch.size, game.observation_space(), spaces.Discrete(game.actions))
-        self.metadata["render_fps"] = RENDER_FPS
+        self.metadata = {**self.metadata, "render_fps": RENDER_FPS}  # type: ignore[dict-item]
 
     def reset(self) -> Array:
         cards = {row: options["cards"] for row, options in enumerate(self._options) if options and "cards" in options}
@@ -64,7 +64,9 @@ class TableVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, masks, results, rewards, ended, illegal = self.batch.step(self._actions)
         rows = np.flatnonzero(ended)
-        infos: list[dict[str, Any]] = [{"illegal_action": flag, "TimeLimit.truncated": False} for flag in illegal.tolist()]
+        infos: list[dict[str, Any]] = [
+            {"illegal_action": flag, "TimeLimit.truncated": False} for flag in illegal.tolist()
+        ]
         for row, last, won in zip(rows.tolist(), observations.take(rows, 0), results.take(rows, 0), strict=True):
             info = infos[row]
             info["terminal_observation"] = last
@@ -95,7 +97,9 @@ class TableVecEnv(VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f"cannot set {attr_name!r}: the tables' settings are fixed when they are made")
 
-    def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None) -> list[bool]:
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from blackjack_env.cards import DECK_SIZE
 from blackjack_env.chart import Chart
 from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.jit import Array, Record, inline, kernel
+from blackjack_env.engine.jit import Array, Record, inline, kernel, signed
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE, SITUATIONS, situation
 from blackjack_env.engine.records import layout
 from blackjack_env.envs.counting import CountingGame, prepare
@@ -43,7 +43,7 @@ class PolicyKernels:
                 if game.table.phase == BETTING:
                     action = MOVES + bet(parameters[0], game.count.unseen)
                 else:
-                    action = move(parameters[0], game.count.unseen, np.int64(situation(game.table)))  # type: ignore[arg-type]
+                    action = move(parameters[0], game.count.unseen, signed(situation(game.table)))
                 play(game, ledgers, action, results)
 
         self.decide = kernel(decide, module=move.__module__)

@@ -21,8 +21,11 @@ Wrapper = Callable[[gymnasium.Env[Any, Any]], gymnasium.Env[Any, Any]]
 
 class Driver(Protocol):
     tables: int
-    pure: bool  # the same observation always gets the same action, and asking changes nothing
     speed: int  # roughly how many rounds it plays in ten seconds
+
+    @property
+    def pure(self) -> bool:
+        """Whether the same observation always gets the same action, and asking changes nothing."""
 
     def reset(self, seed: int) -> None: ...
 
@@ -135,7 +138,11 @@ class WrappedTables:
 
     def step(self) -> None:
         seen = self._observations
-        batch = {key: np.array([one[key] for one in seen]) for key in seen[0]} if isinstance(seen[0], dict) else np.array(seen)
+        batch = (
+            {key: np.array([one[key] for one in seen]) for key in seen[0]}
+            if isinstance(seen[0], dict)
+            else np.array(seen)
+        )
         masks = np.array([env.get_wrapper_attr("action_masks")() for env in self._envs])
         actions = self._predictor(batch, masks, self._starts.copy())
         for row, (env, action) in enumerate(zip(self._envs, actions, strict=True)):

@@ -6,7 +6,17 @@ import numpy as np
 
 from blackjack_env.cards import points_label
 from blackjack_env.chart import Chart
-from blackjack_env.codes import CODES, IS_INSURANCE_OFFER, MOVE_OF, PREFERENCES, ROW_OF, ROWS, UPCARDS, page_of, row_label
+from blackjack_env.codes import (
+    CODES,
+    IS_INSURANCE_OFFER,
+    MOVE_OF,
+    PREFERENCES,
+    ROW_OF,
+    ROWS,
+    UPCARDS,
+    page_of,
+    row_label,
+)
 from blackjack_env.engine.jit import Array
 from blackjack_env.solver.solution import Solution
 from blackjack_env.terms import INSURE, Action

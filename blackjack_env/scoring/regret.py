@@ -84,7 +84,15 @@ class Evaluation:
 
 
 def score_play(
-    policy: Any, game: FullGame, wrapper: Wrapper | None, *, deterministic: bool, rounds: int | None, seed: int, workers: int | None, progress: bool
+    policy: Any,
+    game: FullGame,
+    wrapper: Wrapper | None,
+    *,
+    deterministic: bool,
+    rounds: int | None,
+    seed: int,
+    workers: int | None,
+    progress: bool,
 ) -> Evaluation:
     solution = solution_of(game.rules)
     basic = solution.basic_strategy
@@ -116,9 +124,15 @@ def score_play(
             gain = _gain_over_control(driver, ledger, most // shoe_length, seed, update, fixed=rounds is not None)
 
     if shuffled:
-        basic_return, expected, error = solution.basic_return, solution.value_of(control) + gain.value, gain.standard_error
+        basic_return, expected, error = (
+            solution.basic_return,
+            solution.value_of(control) + gain.value,
+            gain.standard_error,
+        )
     else:
-        baseline = _basic_with_cut_card(game.rules, game.penetration, min(10 * most, 2**27), derive_seed(seed, 1), workers)
+        baseline = _basic_with_cut_card(
+            game.rules, game.penetration, min(10 * most, 2**27), derive_seed(seed, 1), workers
+        )
         basic_return, expected = baseline.expected_return, baseline.expected_return + gain.value
         error = math.hypot(baseline.standard_error, gain.standard_error)
 
@@ -168,9 +182,9 @@ def _gain_over_control(
 
 def _played(votes: Array) -> Array:
     """Votes by upcard, state, options and the move that was played."""
-    votes = votes.sum(axis=0)
-    votes[:, STAND] += votes[:, ILLEGAL]
-    return votes[:, :ILLEGAL].reshape(*PLAYBOOK_SHAPE, ILLEGAL)
+    played: Array = votes.sum(axis=0).reshape(*PLAYBOOK_SHAPE, -1)
+    played[..., STAND] += played[..., ILLEGAL]
+    return played[..., :ILLEGAL]
 
 
 @lru_cache(maxsize=16)

@@ -92,7 +92,9 @@ class CountingEvaluation:
         }
 
     def describe(self, bankroll: float = BANKROLL) -> str:
-        margin, unit_margin = (interval(0, e)[1] for e in (self.standard_error, self.return_per_unit_bet_standard_error))
+        margin, unit_margin = (
+            interval(0, e)[1] for e in (self.standard_error, self.return_per_unit_bet_standard_error)
+        )
         lines = [
             f"Won                 {self.per_100_rounds:+.3f} ± {100 * margin:.3f} units per 100 rounds dealt "
             f"(95%, over {self.shoes:,} shoes)",
@@ -148,7 +150,9 @@ def _play_compiled(
     return sum_chunks(play, rounds, seed, workers, progress=progress)
 
 
-def _summary(game: CountingGame, moments: Array, by_count: Array, decisions: Array, illegal: Array) -> CountingEvaluation:
+def _summary(
+    game: CountingGame, moments: Array, by_count: Array, decisions: Array, illegal: Array
+) -> CountingEvaluation:
     shoes, rounds = int(moments[0, 0]), int(moments[0, ROUNDS])
     mean, per_unit = ratio(moments, WON, ROUNDS), ratio(moments, WON, BET)
     return CountingEvaluation(
@@ -165,7 +169,9 @@ def _summary(game: CountingGame, moments: Array, by_count: Array, decisions: Arr
         rounds=rounds,
         shoes=shoes,
         by_true_count=tuple(
-            AtCount(level - FARTHEST, n / rounds, bets / n, results / n, math.sqrt(max(squares - results**2 / n, 0)) / n)
+            AtCount(
+                level - FARTHEST, n / rounds, bets / n, results / n, math.sqrt(max(squares - results**2 / n, 0)) / n
+            )
             for level, (n, bets, _, results, squares) in enumerate(by_count.tolist())
             if n
         ),

@@ -10,7 +10,18 @@ import numpy as np
 from blackjack_env.cards import DECK_SIZE
 from blackjack_env.engine.house import dealer_draws, showdown
 from blackjack_env.engine.jit import Record, inline, routine
-from blackjack_env.solver.lattice import BUSTED, COUNT, EMPTY, HANDS, HIGHEST, LONGEST, SHORTEST_FIRST, SIZE, STATE, WITH
+from blackjack_env.solver.lattice import (
+    BUSTED,
+    COUNT,
+    EMPTY,
+    HANDS,
+    HIGHEST,
+    LONGEST,
+    SHORTEST_FIRST,
+    SIZE,
+    STATE,
+    WITH,
+)
 from blackjack_env.solver.problem import DEALER_NATURAL, FINALS, LANES, LOWEST_FINAL, cards_left, left
 from blackjack_env.terms import LOSE, WIN
 from blackjack_env.totals import AFTER, NATURAL, TOTAL

@@ -6,7 +6,7 @@ is tried every other way, valued exactly, until no single change gains.
 
 import numpy as np
 
-from blackjack_env.codes import CODES, TOTAL_ROW, PAIR_ROW, ROWS, code_for, page_of
+from blackjack_env.codes import CODES, PAIR_ROW, ROWS, TOTAL_ROW, code_for, page_of
 from blackjack_env.engine.house import legal_moves
 from blackjack_env.engine.jit import Array
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE

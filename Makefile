@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt
+READY := .venv/.ready
+DEV := .venv/.dev
+
+.PHONY: demo test lint speed
+
+# Each demo has a folder of its own, as a run is never overwritten.
+demo: RUNS := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+demo: $(READY)
+	$(BIN)/blackjack train --agent q-learning --steps 1e8 --out $(RUNS)/q-learning
+	$(BIN)/blackjack train --agent ppo --steps 1e7 --out $(RUNS)/ppo
+	$(BIN)/blackjack compare $(RUNS)/q-learning $(RUNS)/ppo --report $(RUNS)/report.html
+
+test: $(DEV)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+speed: $(READY)
+	$(PIP) --editable ".[peers]"
+	$(BIN)/python -m benchmarks.speed
+
+$(READY): EXTRAS := train
+$(DEV): EXTRAS := train,pettingzoo,cluster,dev
+$(READY) $(DEV): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable ".[$(EXTRAS)]"
+	@touch $@

@@ -1,0 +1,70 @@
+"""The project's agents by name. Each is imported only when it is made."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agents.options import (
+    CountingPPOOptions,
+    DeepOptions,
+    DQNOptions,
+    LinearOptions,
+    OnPolicyOptions,
+    Options,
+    PPOOptions,
+    TabularOptions,
+)
+from blackjack_env.checks import one_of
+from blackjack_env.extras import needs_extra
+
+if TYPE_CHECKING:
+    from agents.agent import Learner
+    from agents.casino import Casino
+
+FULL, COUNTING = ENV_IDS = ("Blackjack-Full-v0", "Blackjack-Counting-v0")
+
+
+class Entry(NamedTuple):
+    home: str
+    options: dict[str, type[Options]]  # by the environments that it learns
+
+    @property
+    def needs_torch(self) -> bool:
+        return any(issubclass(options, DeepOptions) for options in self.options.values())
+
+
+LEARNERS = {
+    "q-learning": Entry("agents.q_learning:QLearning", {FULL: TabularOptions}),
+    "monte-carlo": Entry("agents.monte_carlo:MonteCarlo", {FULL: OnPolicyOptions}),
+    "sarsa": Entry("agents.sarsa:Sarsa", {FULL: OnPolicyOptions}),
+    "ppo": Entry("agents.ppo:PPO", {FULL: PPOOptions, COUNTING: CountingPPOOptions}),
+    "dqn": Entry("agents.dqn:DQN", {FULL: DQNOptions}),
+    "linear": Entry("agents.linear:Linear", {COUNTING: LinearOptions}),
+}
+# Each is a function of `agents.baselines`, from a game to a policy, and the environments that it is shown for.
+BASELINES = {
+    "basic": ("basic_strategy", ENV_IDS),
+    "hi-lo": ("hi_lo", (COUNTING,)),
+    "mimic-dealer": ("mimic_dealer", (FULL,)),
+    "never-bust": ("never_bust", (FULL,)),
+    "random": ("random_play", ENV_IDS),
+}
+
+
+def options_for(agent: str, env_id: str) -> type[Options]:
+    entry = LEARNERS[one_of("agent", agent, LEARNERS)]
+    if env_id not in entry.options:
+        others = ", ".join(name for name, other in LEARNERS.items() if env_id in other.options)
+        raise ValueError(f"{agent} learns {' and '.join(entry.options)}; the learners for {env_id} are {others}")
+    return entry.options[env_id]
+
+
+def make_learner(agent: str, casino: "Casino", seed: int, options: Options, device: str = "cpu") -> "Learner[Any]":
+    if not LEARNERS[agent].needs_torch:
+        return resolve_name(LEARNERS[agent].home)(casino, seed, options)  # type: ignore[no-any-return]
+    with needs_extra("train"):
+        kind = resolve_name(LEARNERS[agent].home)
+    return kind(casino, seed, options, device)  # type: ignore[no-any-return]
+
+
+def make_baseline(name: str, game: Any) -> Any:
+    return resolve_name(f"agents.baselines:{BASELINES[name][0]}")(game)

@@ -1,0 +1,76 @@
+"""Each learner's hyperparameters, with tuned defaults. Nothing heavy is imported, so that ``--help`` is quick."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Steps = Annotated[int, Field(ge=1, le=10**12, description="The budget, in environment steps.")]
+Epsilon = Annotated[float, Field(ge=0, le=1, description="The chance of a random legal move.")]
+OpeningEpsilon = Annotated[float, Field(ge=0, le=1, description="That chance on a round's first two cards.")]
+Recency = Annotated[float, Field(ge=1, le=1000, description="The nth sample weighs n to this power less 1.")]
+Tables = Annotated[int, Field(ge=2, le=2**16, description="Tables played at once.")]
+Width = Annotated[int, Field(ge=1, le=4096, description="Units in each of the two hidden layers.")]
+BatchSize = Annotated[int, Field(ge=2, le=2**20, description="Steps in each gradient step.")]
+LearningRate = Annotated[float, Field(gt=0, le=1, description="Adam's step size at the start; it falls to 0.")]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    steps: Steps
+
+
+class TabularOptions(Options):
+    steps: Steps = 200_000_000
+    opening_epsilon: OpeningEpsilon = 0.8
+    epsilon: Epsilon = 0.3
+    recency: Recency = 2.0
+
+
+class OnPolicyOptions(TabularOptions):
+    """On-policy values include the cost of later exploring, so nearly all of it is done by exploring starts."""
+
+    epsilon: Epsilon = 0.005
+
+
+class LinearOptions(Options):
+    steps: Steps = 800_000_000
+    epsilon: Epsilon = 0.5
+    ridge: float = Field(1.0, gt=0, description="How hard card weights are drawn towards 0.")
+    recency: Recency = 2.0
+
+
+class DeepOptions(Options):
+    tables: Tables
+    width: Width
+    batch_size: BatchSize
+    learning_rate: LearningRate
+
+
+class PPOOptions(DeepOptions):
+    steps: Steps = 16_000_000
+    tables: Tables = 2048
+    width: Width = 64
+    batch_size: BatchSize = 2048
+    learning_rate: LearningRate = 3e-3
+    rollout: int = Field(16, ge=1, le=1024, description="Steps at each table between updates.")
+    epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout.")
+    entropy: float = Field(0.03, ge=0, le=10, description="The weight of the entropy bonus, at the start.")
+    final_entropy: float = Field(0.01, ge=0, le=10, description="That weight at the end.")
+    gae_lambda: float = Field(0.5, ge=0, le=1, description="Generalised advantage estimation's lambda.")
+
+
+class CountingPPOOptions(PPOOptions):
+    steps: Steps = 60_000_000
+
+
+class DQNOptions(DeepOptions):
+    steps: Steps = 10_000_000
+    tables: Tables = 2048
+    width: Width = 64
+    batch_size: BatchSize = 2048
+    learning_rate: LearningRate = 3e-3
+    epsilon: Epsilon = 0.6
+    replay_size: int = Field(500_000, ge=1, le=10**8, description="Steps kept for replay.")
+    target_interval: int = Field(50_000, ge=1, description="Steps between copies to the target network.")
+    reward_scale: float = Field(0.125, gt=0, le=1, description="Keeps errors where the Huber loss is quadratic.")

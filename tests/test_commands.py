@@ -1,0 +1,134 @@
+"""solve, simulate, evaluate, compare and play, with their flags, files and reports."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from blackjack_env import Chart, DealerRule, Rules, solve
+from tests.commands import as_json, blackjack
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def test_solve_prints_the_chart_and_the_edge():
+    output = blackjack("solve --csv basic.csv")
+    assert re.search(r"soft 18 +S +Ds +Ds +Ds +Ds +S +S +H +H +H", output)
+    assert "0.40592%" in output
+    assert Chart.from_csv("basic.csv") == solve().basic_strategy
+    assert "already exists" in blackjack("solve --csv basic.csv", code=1)
+
+
+def test_solve_values_one_hand():
+    result = as_json("solve --hand 'T 6' --upcard T --surrender late")
+    assert (result["best"], list(result["action_values"])) == ("surrender", ["surrender", "hit", "stand", "double"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'decks = "infinite"\ndealer = {hard = 16, soft = 18}\nblackjack_pays = 1.2\npeek = false',
+        '\ufeff# mine\r\n[Rules]\r\nDecks = "Inf"\r\nDealer = "16/18"\r\n'
+        'blackjack-pays = "6:5"\r\npeek = "no"\r\n[train]\r\nsteps = 1e6',
+    ],
+)
+def test_rules_come_from_a_file_and_flags_win(text):
+    Path("rules.toml").write_text(text, encoding="utf-8")
+    expected = Rules(decks=None, dealer=DealerRule(16, 18), blackjack_pays="6:5", max_hands=2)
+    assert as_json("solve --rules rules.toml --peek --max-hands 2")["rules"] == expected.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("deks = 2", "did you mean 'decks'"),
+        ("decks = 2.5", "'2.5' is not a whole number"),
+        ("dealer = H17", "line 1"),
+        ("decks = 2\n[rules]\ndecks = 3", "decks is given twice"),
+    ],
+)
+def test_a_bad_file_is_named(text, message):
+    Path("rules.toml").write_text(text)
+    assert message in blackjack("solve --rules rules.toml", code=2 if "2.5" in text else 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("solve --decks 40", "from 1 to 16"),
+        ("solve --composition 1,1,1", "ten counts"),
+        ("evaluate nothing.csv", "nothing.csv is no run"),
+        ("evaluate basic --bets 1,2", "add --env Blackjack-Counting-v0"),
+        ("evaluate basic --report no/such/page.html", "no folder"),
+        ("train --agent dqn --env Blackjack-Counting-v0", "are ppo, linear"),
+        ("train --entropy 1", "q-learning has no option entropy"),
+        ("train --epsilon 2", "epsilon: Input should be less than or equal to 1"),
+        ("train --agent ppo --device abacus", "cannot use the device 'abacus'"),
+        ("train --resume nowhere", "nowhere is not a run"),
+    ],
+)
+def test_bad_input_gets_a_message_and_changes_nothing(line, message, folder):
+    assert message in blackjack(line, code=1)
+    assert not any(folder.iterdir())
+
+
+def test_a_chart_file_is_simulated_and_scored():
+    solve().basic_strategy.replace({("hard 11", 6): "S"}).to_csv("mine.csv")
+    score, played = as_json("evaluate mine.csv --decks 2"), as_json("simulate mine.csv --decks 2 --rounds 2e6")
+    assert (score["exact"], score["mistakes"][0]["hand"], played["rounds"]) == (True, "hard 11", 2_000_000)
+    assert played["expected_return"] == pytest.approx(score["expected_return"], abs=4 * played["standard_error"])
+
+
+def test_a_counting_system_comes_from_a_file():
+    Path("flat.toml").write_text("plays = []\n[ramp]\n-40 = 2")
+    score = as_json("evaluate flat.toml --rounds 1e5 --decks 8")
+    assert (score["env"], round(score["mean_bet"], 2)) == ("Blackjack-Counting-v0", 2)
+    assert "units per 100 rounds dealt" in blackjack("evaluate hi-lo --env Blackjack-Counting-v0 --rounds 1e5")
+
+
+def test_a_report_is_one_file_with_marked_cells_and_users_text_stays_text():
+    name = "<b>$x^$[red]"
+    blackjack(f"train --steps 1e5 --out '{name}'")
+    table = blackjack(f"compare '{name}' --rounds 5000 --report page.html")
+    assert re.findall(r"^ (\S+) .*%", table, re.MULTILINE)[1:] == [
+        "basic",
+        name,
+        "mimic-dealer",
+        "never-bust",
+        "random",
+    ]
+    page = Path("page.html").read_text()
+    assert "<b>" not in page
+    assert "&lt;b&gt;$x^$[red]" in page
+    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 2
+    assert page.count('title="') == len(
+        [m for m in as_json(f"evaluate '{name}'")["mistakes"] if m["hand"] != "insurance"]
+    )
+
+
+def test_a_counting_report_has_its_plots():
+    blackjack("train --agent linear --steps 1e5 --rounds 1e4 --out run")
+    blackjack("compare run --rounds 1e4 --report page.html")
+    assert Path("page.html").read_text().count("<img") == 5
+
+
+def test_runs_under_different_rules_are_compared_only_under_chosen_ones():
+    for decks in (1, 2):
+        blackjack(f"train --steps 1000 --decks {decks} --out {decks}")
+    assert "differ in decks (1 and 2): choose with --decks" in blackjack("compare 1 2", code=1)
+    assert {row["rules"]["decks"] for row in as_json("compare 1 2 --decks 4 --rounds 1000")["results"]} == {4}
+
+
+def test_play_hints_refuses_and_prices_each_mistake():
+    values = solve().action_values("5 6", 6)
+    output = blackjack("play --cards '5 6 6 T T' --no-hints", "9999\n100\n?\np\nx\nstand\nq\n")
+    assert "Cannot bet 9999" in output
+    assert f"Hint: double {values[2]:+.1%}" in output
+    assert "not a pair" in output
+    assert f"double was better, by {values[2] - values[0]:.2%} of the bet" in output
+    assert f"+100 chips in 1 round(s). 1 mistake(s) in 1 decision(s) cost {100 * (values[2] - values[0]):.2f}" in output
+
+
+def test_a_policy_can_be_watched():
+    assert "It plays stand: double was better" in blackjack("play mimic-dealer --cards 'A 6 7 T' --rounds 1")
+    assert as_json("play hi-lo --cards 'A 9 K 7' --rounds 1") == {"rounds": 1, "won": 1.5}

@@ -1,0 +1,1 @@
+"""A fixed protocol for comparing agents."""

@@ -1,0 +1,96 @@
+"""The agents of a sweep: ours by name, and users' by where they live."""
+
+import hashlib
+import linecache
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
+from agents.agent import Agent
+from agents.casino import Casino
+from agents.catalogue import BASELINES, LEARNERS, make_baseline, make_learner, options_for
+from blackjack_env.files import read_text
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A user's file travels as its ``source``, so workers need not see it, and an edit makes it a new entrant."""
+
+    name: str
+    path: str | None = None
+    source: str | None = None
+
+    @classmethod
+    def named(cls, name: str) -> "Entrant":
+        if name.lower() in LEARNERS or name.lower() in BASELINES:
+            return cls(name.lower())
+        home, _, attribute = name.rpartition(":")
+        if not home or not attribute.isidentifier():
+            ours = ", ".join([*LEARNERS, *BASELINES])
+            raise ValueError(f"{name!r} is not an agent: give one of {ours}, my_module:MyAgent or path.py:MyAgent")
+        path = Path(home if home.endswith(".py") else home.replace(".", "/") + ".py")
+        entrant = (
+            cls(name, str(path.resolve()), read_text(path)) if path.is_file() or home.endswith(".py") else cls(name)
+        )
+        try:
+            kind = entrant._users_class()
+        except Exception as error:
+            raise ValueError(f"cannot load {name}: {type(error).__name__}: {error}") from None
+        for method in (method for method in ("learn", "policy") if not hasattr(kind, method)):
+            raise ValueError(
+                f"{name} has no {method}(): an agent has __init__(casino, seed), learn(steps) and policy()"
+            )
+        return entrant
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr((self.name, self.source)).encode()).hexdigest()[:16]
+
+    @property
+    def learns(self) -> bool:
+        return self.name not in BASELINES
+
+    def enters(self, env_id: str) -> bool:
+        if self.name in LEARNERS:
+            return env_id in LEARNERS[self.name].options
+        return env_id in BASELINES[self.name][1] if self.name in BASELINES else True
+
+    def make(self, casino: Casino, seed: int) -> Agent:
+        if self.name in BASELINES:
+            return _Baseline(casino, seed, self.name)
+        if self.name in LEARNERS:
+            return make_learner(self.name, casino, seed, options_for(self.name, casino.env_id)(steps=casino.budget))
+        agent: Agent = self._users_class()(casino, seed)
+        return agent
+
+    def _users_class(self) -> Any:
+        # The user's folders go last on the path, so that an `agents` or a `training` there cannot hide ours.
+        # Modules in such an `agents` are found all the same, behind ours.
+        import agents
+
+        folders = [Path.cwd(), *([Path(self.path).parent] if self.path else [])]
+        sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+        if str(Path.cwd() / "agents") not in agents.__path__:
+            agents.__path__.append(str(Path.cwd() / "agents"))
+        if self.source is None or self.path is None:
+            return resolve_name(self.name)
+        # Run afresh for each cell, so that nothing carries over from the last one.
+        module = sys.modules[f"entrant_{self.digest}"] = ModuleType(f"entrant_{self.digest}")
+        module.__file__ = self.path
+        linecache.cache[self.path] = len(self.source), None, self.source.splitlines(keepends=True), self.path
+        exec(compile(self.source, self.path, "exec"), vars(module))
+        return getattr(module, self.name.rpartition(":")[2])
+
+
+class _Baseline:
+    def __init__(self, casino: Casino, seed: int, name: str = "basic") -> None:
+        self._policy = make_baseline(name, casino.game)
+
+    def learn(self, steps: int) -> None:
+        """It has nothing to learn."""
+
+    def policy(self) -> Any:
+        return self._policy

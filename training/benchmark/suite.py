@@ -1,0 +1,47 @@
+"""The tasks. Any change to one, or to the protocol, needs a new ``VERSION``."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from agents.catalogue import COUNTING, FULL
+
+VERSION = 1
+CHECKPOINTS = (1 / 8, 1 / 4, 1 / 2, 1)  # the shares of the budget at which an agent is scored
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    env_id: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    budget: int = 5_000_000  # environment steps
+    seeds: tuple[int, ...] = (1001, 1002, 1003, 1004, 1005)
+    is_quick: bool = False
+
+    @property
+    def metric(self) -> str:
+        """Regret, a fraction of the bet where lower is better; or units won a round, where higher is."""
+        return "regret" if self.env_id == FULL else "expected_return"
+
+    def quick(self) -> "Task":
+        """A trial of the set-up, whose figures are not those of the task."""
+        return replace(self, budget=self.budget // 20, seeds=self.seeds[:2], is_quick=True)
+
+
+TASKS = {
+    task.name: task
+    for task in [
+        Task("default", FULL),
+        Task("three-deck", FULL, {"decks": 3}),
+        Task("single-deck-6-5", FULL, {"decks": 1, "dealer": "H17", "blackjack_pays": "6:5"}),
+        Task("european", FULL, {"peek": False}),
+        Task(
+            "every-option",
+            FULL,
+            {"resplit_aces": True, "hit_split_aces": True, "surrender": "early", "insurance": True},
+        ),
+        Task("counting", COUNTING, budget=20_000_000),
+        Task("counting-from-memory", COUNTING, {"observation": "cards"}, budget=20_000_000),
+    ]
+}
+QUICK_TASKS = ("default", "counting")

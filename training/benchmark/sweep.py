@@ -1,0 +1,112 @@
+"""Agents by tasks by seeds, with each finished cell kept on disk."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import ValidationError
+
+from blackjack_env.progress import progress_bar
+from training.benchmark.cells import Cell, Outcome
+from training.benchmark.suite import VERSION, Task
+from training.files import locked, write_atomically, write_csv
+
+Results = list[tuple[Cell, Outcome]]
+COLUMNS = (
+    "suite",
+    "task",
+    "agent",
+    "seed",
+    "budget",
+    "steps",
+    "metric",
+    "value",
+    "standard_error",
+    "train_seconds",
+    "error",
+)
+
+
+class Mean(NamedTuple):
+    """Over seeds, at one budget. ``margin`` is half of Student's 95% interval."""
+
+    budget: int
+    value: float
+    margin: float
+    seeds: int
+
+
+def sweep(cells: list[Cell], folder: Path, run: Callable[[list[Cell]], Iterator[tuple[Cell, Outcome]]]) -> Results:
+    """Run the cells that ``folder`` does not hold yet. One that failed is not kept, and so is tried again."""
+    with locked(folder):
+        (folder / "cells").mkdir(exist_ok=True)
+        outcomes = {cell.key: _kept(folder, cell) for cell in cells}
+        missing = [cell for cell in cells if outcomes[cell.key] is None]
+        with progress_bar("Benchmarking", len(cells)) as update:
+            update(completed=len(cells) - len(missing))
+            for cell, outcome in run(missing) if missing else ():
+                if outcome.error is None:
+                    write_atomically(_path(folder, cell), outcome.model_dump_json().encode())
+                outcomes[cell.key] = outcome
+                update(advance=1)
+        results = [(cell, outcome) for cell in cells if (outcome := outcomes[cell.key])]  # type: ignore[assignment]
+        write_csv(folder / "results.csv", COLUMNS, tidy(results))
+    return results
+
+
+def _path(folder: Path, cell: Cell) -> Path:
+    return folder / "cells" / f"{cell.key}.json"
+
+
+def _kept(folder: Path, cell: Cell) -> Outcome | None:
+    try:
+        outcome = Outcome.model_validate_json(_path(folder, cell).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+    return outcome if outcome.scores else None
+
+
+def suite_name(task: Task) -> str:
+    return f"v{VERSION}" + "-quick" * task.is_quick
+
+
+def tidy(results: Results) -> Iterator[dict[str, Any]]:
+    """A row for each score, and one for each failure."""
+    for cell, outcome in results:
+        row = {"suite": suite_name(cell.task), "task": cell.task.name, "agent": cell.entrant.name, "seed": cell.seed}
+        yield from ({**row, "metric": cell.task.metric, **score.model_dump()} for score in outcome.scores)
+        if outcome.error:
+            yield {**row, "error": outcome.error.strip().splitlines()[-1]}
+
+
+def means(results: Results, task: Task) -> dict[str, list[Mean]]:
+    """Each agent's means by budget, the best agent first."""
+    from scipy import stats
+
+    values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for cell, outcome in results:
+        for score in outcome.scores if cell.task.name == task.name else ():
+            values[cell.entrant.name][score.budget].append(score.value)
+
+    def mean(budget: int, sample: list[float]) -> Mean:
+        margin = (
+            stats.t.ppf(0.975, len(sample) - 1) * np.std(sample, ddof=1) / len(sample) ** 0.5 if sample[1:] else np.inf
+        )
+        return Mean(budget, float(np.mean(sample)), float(margin), len(sample))
+
+    curves = {agent: [mean(*entry) for entry in by_budget.items()] for agent, by_budget in values.items()}
+    sign = 1 if task.metric == "regret" else -1
+    return dict(sorted(curves.items(), key=lambda entry: sign * entry[1][-1].value))
+
+
+def leaderboard(task: Task, curves: dict[str, list[Mean]]) -> tuple[list[str], list[list[str]]]:
+    """A header and rows, at the full budget."""
+    name, form = ("Regret", "{:.4f}%") if task.metric == "regret" else ("Units per 100 rounds", "{:.2f}")
+    finals = {agent: curve[-1] for agent, curve in curves.items()}
+    rows = [
+        [agent, form.format(100 * last.value), form.format(100 * last.margin), str(last.seeds)]
+        for agent, last in finals.items()
+    ]
+    return ["Agent", name, "± (95%)", "Seeds"], rows

@@ -1,0 +1,153 @@
+"""A run's folder. It holds JSON and arrays only, so opening a stranger's executes nothing.
+
+The checkpoint is the one file that records progress, and is replaced in one step. The curve and the score are
+written from it.
+"""
+
+import hashlib
+import json
+import platform
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agents.agent import Learner
+from agents.casino import Casino
+from agents.catalogue import make_learner
+from blackjack_env.engine.jit import Array
+from blackjack_env.files import read_text
+from training.files import LOCK, PARTIAL, as_json, explain, write_atomically, write_csv
+from training.recipe import Recipe
+
+FORMAT = 1
+_RECIPE, _CHECKPOINT, _CURVE, _SCORE = "run.json", "checkpoint.safetensors", "curve.csv", "score.json"
+_LIBRARIES = {"blackjack-env": "blackjack_env", "gymnasium": "gymnasium", "numba": "numba", "numpy": "numpy"} | {
+    "torch": "torch",
+    "stable-baselines3": "stable_baselines3",
+    "sb3-contrib": "sb3_contrib",
+}
+
+
+class Point(BaseModel):
+    """One point of a learning curve. Counting has no regret."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    steps: int
+    train_seconds: float
+    expected_return: float
+    standard_error: float
+    regret: float | None
+
+
+class Progress(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    stages: int = 0  # finished
+    steps: int = 0
+    train_seconds: float = 0
+    curve: list[Point] = []
+
+
+class DamagedRun(ValueError):
+    def __init__(self, path: Path, reason: object) -> None:
+        super().__init__(f"{path} is damaged: {explain(reason) if isinstance(reason, ValidationError) else reason}")
+
+
+class Run:
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        self.folder, self.recipe = folder, recipe
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / _RECIPE).is_file()
+
+    @classmethod
+    def open(cls, folder: Path | str) -> "Run":
+        folder = Path(folder)
+        if not cls.exists(folder):
+            raise ValueError(f"{folder} is not a run: it has no {_RECIPE}")
+        try:
+            saved = json.loads(read_text(folder / _RECIPE))
+            if saved["format"] == FORMAT:
+                return cls(folder, Recipe.model_validate(saved["recipe"]))
+        except KeyError as error:
+            raise DamagedRun(folder / _RECIPE, f"it has no {error}") from None
+        except (ValueError, TypeError, RecursionError) as error:
+            raise DamagedRun(folder / _RECIPE, error) from None
+        raise ValueError(
+            f"{folder} is a run of format {saved['format']!r}, and this release reads {FORMAT}: upgrade it"
+        )
+
+    def create(self) -> None:
+        """Call it while the folder is ``locked``."""
+        self.require_unused(self.folder)
+        versions = {name: metadata.version(name) for name, module in _LIBRARIES.items() if module in sys.modules}
+        saved = {"format": FORMAT, "recipe": self.recipe, "versions": {"python": platform.python_version(), **versions}}
+        write_atomically(self.folder / _RECIPE, as_json(saved))
+
+    @classmethod
+    def require_unused(cls, folder: Path) -> None:
+        if cls.exists(folder):
+            raise ValueError(f"{folder} already holds a run: add --resume to go on with it, or choose another --out")
+        if folder.exists() and any(file.name != LOCK and file.suffix != PARTIAL for file in folder.iterdir()):
+            raise ValueError(f"{folder} is not empty: choose a new folder for the run")
+
+    def learner(self, threads: int = 1, device: str = "cpu") -> tuple[Learner[Any], Progress]:
+        """The agent as of the last checkpoint, or untrained if there is none."""
+        recipe, options = self.recipe, self.recipe.hyperparameters
+        casino = Casino(recipe.env_id, recipe.settings, options.steps, threads=threads)
+        learner = make_learner(recipe.agent, casino, recipe.seed, options, device)
+        path = self.folder / _CHECKPOINT
+        if not path.exists():
+            if (self.folder / _CURVE).exists():
+                raise DamagedRun(self.folder, f"{_CHECKPOINT} is missing")
+            return learner, Progress()
+        try:
+            with safetensors.safe_open(path, "np") as file:
+                notes, arrays = file.metadata() or {}, file.keys()
+                state = {name: file.get_tensor(name) for name in arrays}
+            if notes.get("sha256") != _digest(state, notes.get("progress", "")):
+                raise ValueError("its contents do not match its checksum")
+            if _outline(state) != _outline(learner.state()):
+                raise ValueError(f"its arrays are not those of the agent in {_RECIPE}")
+            progress = Progress.model_validate_json(notes["progress"])
+        except (safetensors.SafetensorError, ValueError, TypeError) as error:
+            raise DamagedRun(path, error) from None
+        learner.restore(state)
+        casino.steps = progress.steps
+        return learner, progress
+
+    def load(self) -> tuple[Any, Progress]:
+        """The trained policy, as ``evaluate`` takes it."""
+        learner, progress = self.learner()
+        if not progress.stages:
+            raise ValueError(f"{self.folder} has no checkpoint yet: go on with blackjack train --resume {self.folder}")
+        return learner.policy(), progress
+
+    def save(self, learner: Learner[Any], progress: Progress) -> None:
+        state, notes = learner.state(), progress.model_dump_json()
+        data = safetensors.numpy.save(state, {"progress": notes, "sha256": _digest(state, notes)})
+        write_atomically(self.folder / _CHECKPOINT, data)
+        self.save_curve(progress)
+
+    def save_curve(self, progress: Progress) -> None:
+        write_csv(self.folder / _CURVE, list(Point.model_fields), (point.model_dump() for point in progress.curve))
+
+    def save_score(self, score: dict[str, Any]) -> None:
+        write_atomically(self.folder / _SCORE, as_json(score))
+
+
+def _outline(state: dict[str, Array]) -> dict[str, Any]:
+    return {name: (array.shape, array.dtype) for name, array in state.items()}
+
+
+def _digest(state: dict[str, Array], notes: str) -> str:
+    digest = hashlib.sha256(notes.encode())
+    for name in sorted(state):
+        digest.update(state[name].tobytes())
+    return digest.hexdigest()
