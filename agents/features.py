@@ -1,7 +1,5 @@
 """How an observation enters a network."""
 
-import os
-
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -11,8 +9,6 @@ from blackjack_env.engine.counts import ONE_DECK
 from blackjack_env.engine.jit import Array
 from blackjack_env.envs.counting_observation import HAND_SCALES
 from blackjack_env.envs.observation import FIELDS, FIRST_FINISHED, Observation
-
-K = lambda n, d: type(d)(os.environ.get(n, d))
 
 # A whole-numbered field becomes one input for each of these levels: whether it has reached that level.
 # Neighbouring totals then share most of their inputs, and so most of what is learned.
@@ -51,7 +47,7 @@ class Features(BaseFeaturesExtractor):
         inputs: list[tuple[Array, float, float]] = []  # the weight of each field, an offset, and the limit
         for name, levels in (_OWN_HAND if own_hand else _OWN_HAND | _OTHER_BETS).items():
             inputs += [(field[name], 0.5 - level, 0.5) for level in levels]
-        for flag, levels in _TOTALS_WITH.items() if K("G", 1) else ():
+        for flag, levels in _TOTALS_WITH.items():
             inputs += [(field["total"] + _GATE * field[flag], 0.5 - level - _GATE, 0.5) for level in levels]
         for place, name in enumerate(fields[FIELDS:]):
             if name.startswith("unseen"):
@@ -68,5 +64,4 @@ class Features(BaseFeaturesExtractor):
             self.register_buffer(name, values, persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        x = torch.addmm(self.offsets, observations, self.weights).clamp_(-self.limits, self.limits)
-        return x + 0.5 if K("Z", 0) else x
+        return torch.addmm(self.offsets, observations, self.weights).clamp_(-self.limits, self.limits)

@@ -8,8 +8,8 @@ Steps = Annotated[int, Field(ge=1, le=10**12, description="The budget, in enviro
 Epsilon = Annotated[float, Field(ge=0, le=1, description="The chance of a random legal move.")]
 OpeningEpsilon = Annotated[float, Field(ge=0, le=1, description="That chance on a round's first two cards.")]
 Recency = Annotated[float, Field(ge=1, le=1000, description="The nth sample weighs n to this power less 1.")]
-Tables = Annotated[int, Field(ge=2, le=2**16, description="Tables played at once.")]
-Width = Annotated[int, Field(ge=1, le=4096, description="Units in each of the two hidden layers.")]
+Entropy = Annotated[float, Field(ge=0, le=10, description="The weight of the entropy bonus, at the start.")]
+FinalEntropy = Annotated[float, Field(ge=0, le=10, description="That weight at the end.")]
 BatchSize = Annotated[int, Field(ge=2, le=2**20, description="Steps in each gradient step.")]
 LearningRate = Annotated[float, Field(gt=0, le=1, description="Adam's step size at the start; it falls to 0.")]
 
@@ -41,36 +41,36 @@ class LinearOptions(Options):
 
 
 class DeepOptions(Options):
-    tables: Tables
-    width: Width
+    tables: int = Field(2048, ge=2, le=2**16, description="Tables played at once; fewer for a small budget.")
+    width: int = Field(64, ge=1, le=4096, description="Units in each of the two hidden layers.")
     batch_size: BatchSize
     learning_rate: LearningRate
 
 
 class PPOOptions(DeepOptions):
-    steps: Steps = 16_000_000
-    tables: Tables = 2048
-    width: Width = 64
-    batch_size: BatchSize = 2048
-    learning_rate: LearningRate = 3e-3
-    rollout: int = Field(16, ge=1, le=1024, description="Steps at each table between updates.")
+    """With less entropy early on, doubling dies out before it has been tried enough."""
+
+    steps: Steps = 20_000_000
+    batch_size: BatchSize = 4096
+    learning_rate: LearningRate = 7e-3
+    rollout: int = Field(16, ge=1, le=256, description="Steps at each table between updates.")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout.")
-    entropy: float = Field(0.03, ge=0, le=10, description="The weight of the entropy bonus, at the start.")
-    final_entropy: float = Field(0.01, ge=0, le=10, description="That weight at the end.")
-    gae_lambda: float = Field(0.5, ge=0, le=1, description="Generalised advantage estimation's lambda.")
+    entropy: Entropy = 0.2
+    final_entropy: FinalEntropy = 0.01
+    gae_lambda: float = Field(0.1, ge=0, le=1, description="Generalised advantage estimation's lambda.")
 
 
 class CountingPPOOptions(PPOOptions):
-    steps: Steps = 60_000_000
+    steps: Steps = 80_000_000
+    entropy: Entropy = 0.1
+    final_entropy: FinalEntropy = 0.003
 
 
 class DQNOptions(DeepOptions):
-    steps: Steps = 10_000_000
-    tables: Tables = 2048
-    width: Width = 64
+    steps: Steps = 20_000_000
     batch_size: BatchSize = 2048
     learning_rate: LearningRate = 3e-3
-    epsilon: Epsilon = 0.6
-    replay_size: int = Field(500_000, ge=1, le=10**8, description="Steps kept for replay.")
-    target_interval: int = Field(50_000, ge=1, description="Steps between copies to the target network.")
+    epsilon: Epsilon = 0.45
+    replay_size: int = Field(500_000, ge=1, le=10**7, description="Steps kept for replay.")
+    target_interval: int = Field(100_000, ge=1, le=10**12, description="Steps between copies to the target network.")
     reward_scale: float = Field(0.125, gt=0, le=1, description="Keeps errors where the Huber loss is quadratic.")

@@ -8,7 +8,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import MlpExtractor
 
 from agents.deep import DeepLearner, RoundsAsEpisodes
-from agents.features import Features, K
+from agents.features import Features
 from agents.options import PPOOptions
 from blackjack_env.engine.jit import Array
 
@@ -45,12 +45,12 @@ class PPO(DeepLearner[PPOOptions]):
             gamma=1.0,
             gae_lambda=options.gae_lambda,
             policy_kwargs={
-                "net_arch": {"pi": [options.width] * K("L", 2), "vf": [K("VW", 64)] * K("VL", 2)},
-                "activation_fn": getattr(torch.nn, K("ACT", "ReLU")),
+                "net_arch": [options.width] * 2,
+                "activation_fn": torch.nn.ReLU,
                 "features_extractor_class": Features,
                 "features_extractor_kwargs": {"fields": game.fields},
                 "share_features_extractor": False,
-                "optimizer_kwargs": {"eps": K("EPS", 1e-5), "fused": True},
+                "optimizer_kwargs": {"fused": True},
             },
             seed=seed,
             device=device,

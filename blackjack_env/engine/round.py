@@ -5,7 +5,6 @@
 Nothing here checks a move: callers hold it against ``table.legal`` first.
 """
 
-
 from blackjack_env.engine.dealing import draw, fit_shoe
 from blackjack_env.engine.house import (
     house_of,

@@ -136,7 +136,7 @@ def _recipe(flags: Flags, base: "Recipe | None") -> "Recipe":
     same = base if base and (base.agent, base.env_id) == (agent, env_id) else None
     return Recipe(
         agent=agent,
-        env_id=env_id,  # type: ignore[arg-type]
+        env_id=env_id,
         seed=flags["seed"] if flags["seed"] is not None else base.seed if base else 0,
         settings=(same.settings if same else {}) | settings_given(flags, env_id),
         options=(same.options if same else {}) | given(flags, _FIELDS),
