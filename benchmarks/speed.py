@@ -8,6 +8,7 @@ Actions are random, stand or hit, and resets are included.
 import importlib.util
 import os
 import platform
+import re
 import statistics
 import subprocess
 import sys
@@ -207,19 +208,27 @@ def start_up() -> Iterator[tuple[str, str, str]]:
         )
 
 
+def keep_to(cores: list[int]) -> None:
+    """Threads started from here on stay on these cores. EnvPool would otherwise work on a second one."""
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, cores)
+
+
 def main(pattern: str = "") -> None:
     def row(*cells: str) -> None:
         print("|", " | ".join(cells), "|", flush=True)
 
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
     yardstick = single("Blackjack-v1", 2000)
     step = 1e6 / statistics.median(rate(yardstick) for _ in range(TRIALS))
     print(f"{platform.machine()}, Python {platform.python_version()}; a step of Blackjack-v1 takes {step:.1f} µs\n")
     row("Interface", "Times Blackjack-v1", "Target")
     row("---", "--:", "---")
     for case in cases():
-        if pattern in case.name and importlib.util.find_spec(case.needs):
+        if re.search(pattern, case.name) and importlib.util.find_spec(case.needs):
+            keep_to(cores if "two cores" in case.name else cores[:1])
             row(case.name, f"{ratio(case.prepare(), yardstick):,.{1}f}", case.target)
-    if pattern in "solve":
+    if re.search(pattern, "solve"):
         steps = 1 / ratio(lambda: solve(Rules()).expected_return < 1, yardstick)
         row("solve, the expected return", f"the time of {steps:,.0f} steps", "2,500 steps")
         row(
@@ -227,7 +236,7 @@ def main(pattern: str = "") -> None:
             f"{1 / max(rate(lambda: bool(solve(Rules()).basic_strategy)) for _ in range(3)):.2f} s",
             "1 s",
         )
-    if pattern in "Start-up":
+    if re.search(pattern, "Start-up"):
         for cells in start_up():
             row(*cells)
 

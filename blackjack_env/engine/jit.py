@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
@@ -44,6 +45,24 @@ def _keep_apart(_context: object) -> tuple[object, Callable[..., object]]:
 
 # Called in a routine, this forbids LLVM to merge it into its callers, whose hot loops it would crowd.
 keep_apart: Callable[[], None] = intrinsic(_keep_apart)
+
+
+def _prefetch(_context: object, record: object, offset: object) -> tuple[object, Callable[..., object]]:
+    def hint(context: Any, builder: Any, _signature: object, arguments: Any) -> object:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        address = builder.gep(builder.bitcast(arguments[0], byte), [arguments[1]])
+        to_write, into_every_cache, data = word(1), word(3), word(1)
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [byte], kind), [address, to_write, into_every_cache, data]
+        )
+        return context.get_dummy_value()
+
+    return numba.void(record, numba.int64), hint
+
+
+# Starts loading the memory at some bytes into a record. It is only a hint, and never faults.
+prefetch: Callable[[Record, int], None] = intrinsic(_prefetch)
 
 
 def kernel(function: F, *, module: str | None = None, nogil: bool = False) -> F:

@@ -13,7 +13,7 @@ A game supplies four steps, each over its own record, which has the fields of ``
 from collections.abc import Callable
 
 from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.jit import Array, Record, inline, kernel
+from blackjack_env.engine.jit import Array, Record, inline, kernel, prefetch
 from blackjack_env.engine.records import TABLE
 from blackjack_env.engine.settlement import hand_result
 
@@ -24,6 +24,9 @@ GAME_FIELDS = {
     "steps": "u8",  # taken since the record was seeded
     "table": TABLE,
 }
+
+_AHEAD = 4  # tables
+_LINE, _FIRST_SEAT_ENDS, _SIX_DECKS_END = 64, 256, 384  # bytes: a cache line, and how far into a game and a shoe
 
 # Why a step was not taken.
 TAKEN, NEEDS_RESET, OUT_OF_SPACE, REFUSED = range(4)
@@ -49,6 +52,15 @@ def _fill_mask(game: Record, mask: Array) -> None:
         mask[action] = legal >> action & 1
     for action in range(6, len(mask)):
         mask[action] = legal >> action & 1
+
+
+@inline
+def _fetch(game: Record) -> None:
+    """Many tables do not fit in the processor's nearest caches, so each is sent for a little before its turn."""
+    for line in range(0, _FIRST_SEAT_ENDS, _LINE):
+        prefetch(game, line)
+    for line in range(0, _SIX_DECKS_END, _LINE):
+        prefetch(game.table.shoe, line)
 
 
 @inline
@@ -105,8 +117,9 @@ class Kernels:
             return TAKEN, reward, not game.in_play, not legal
 
         def reset_many(games: Array, setup: Array, chosen: Array, observations: Array, masks: Array) -> None:
-            for row in chosen:
+            for place, row in enumerate(chosen):
                 game = games[row]
+                _fetch(games[chosen[min(place + _AHEAD, len(chosen) - 1)]])
                 prepare(game)
                 game.in_play = True
                 start(game, setup)
@@ -135,6 +148,7 @@ class Kernels:
                         return objection, row
             for row in range(len(games)):
                 game = games[row]
+                _fetch(games[min(row + _AHEAD, len(games) - 1)])
                 if game.in_play:
                     legal = is_legal(game, actions[row])
                     rewards[row] = play(game, setup, actions[row] if legal else game.passive, results[row])

@@ -1,0 +1,76 @@
+"""The docs' examples run. Only their budgets are cut down."""
+
+import doctest
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import imageio.v3 as imageio
+import pytest
+
+from tests.commands import blackjack
+from training.cli import main
+
+pytestmark = pytest.mark.usefixtures("folder")
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SMALL = {"train": "--steps 4000 --rounds 2000", "play": "--rounds 1"}
+SMALL |= dict.fromkeys(["evaluate", "compare", "simulate"], "--rounds 2000")
+
+
+def run_command(line):
+    name, *arguments = words = shlex.split(line, comments=True)[1:]
+    if name == "benchmark":  # sweeps have tests of their own
+        assert main.commands[name].make_context(name, arguments).args == []
+    else:
+        blackjack(f"{shlex.join(words)} {SMALL.get(name, '')}", typed="q\n")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page):
+    text, names = page.read_text(encoding="utf-8"), {}
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if language == "python":
+            exec(re.sub(r"\b\d+_000_000\b", "20_000", code), names)
+        elif language == "pycon":
+            test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
+            assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test, clear_globs=False).failed == 0
+            names = test.globs
+        elif language == "toml":
+            Path(code.split()[1]).write_text(code)  # its first line names the file
+        elif language == "sh":
+            for line in re.findall(r"^blackjack .*", code, re.MULTILINE):
+                run_command(line)
+    assert [link for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if not (page.parent / link).exists()] == []
+
+
+def test_the_tutorials_loop_learns_to_split():
+    """Dealt only a few pairs, it has enough rounds of each."""
+    loop = re.search(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)[1]
+    deals = ["8 7 8", "T 6 T", "9 5 9", "5 6 5", "4 T 4"]
+    stacked = "env.reset(options={'cards': random.choice(deals)})"
+    exec(re.sub(r"\b\d+_000_000\b", "150_000", loop).replace("env.reset()", stacked), names := {"deals": deals})
+    moves = [names["policy"](names["env"].reset(options={"cards": cards})[0]) for cards in deals]
+    assert moves == [3, 0, 3, 2, 1]  # split, stand, split, double, hit
+
+
+def example(name, capsys):
+    runpy.run_path(str(ROOT / "examples" / name))
+    return capsys.readouterr().out
+
+
+def test_the_search_agent_finds_basic_strategys_moves(capsys):
+    assert re.findall(r": (\w+)", example("search_agent.py", capsys)) == ["double", "stand", "split", "hit"]
+
+
+def test_a_minari_dataset_keeps_the_counting_signal(capsys, folder, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(folder))
+    assert re.search(r"20 shoes, \d+ steps; every shoe is dealt past 7\d%", example("minari_dataset.py", capsys))
+
+
+def test_a_video_is_recorded(capsys):
+    example("video.py", capsys)
+    frames = imageio.imread(next(Path("videos").glob("*.mp4")))
+    assert len(frames) >= 20
+    assert (frames[0] != frames[1]).any()
