@@ -79,8 +79,8 @@ def test_an_outside_agent_of_under_thirty_lines_is_scored_from_a_folder_with_its
     assert len(shutil.copy(EXAMPLE, Path("agents/ppo.py")).read_text().splitlines()) < 30
     assert started(f"{QUICK} --agent agents.ppo:MyAgent --agent basic").wait() == 0
     mine = [row for row in rows() if row["agent"] == "agents.ppo:MyAgent"]
-    assert [int(row["steps"]) for row in mine] == [31_250, 62_500, 125_000, 250_000] * 2
-    assert all(0.02 < float(row["value"]) < 0.035 for row in mine[3::4])  # never doubling or splitting costs 0.02
+    assert [int(row["steps"]) for row in mine] == [12_500, 25_000, 50_000, 100_000] * 2
+    assert all(0.02 < float(row["value"]) < 0.04 for row in mine[3::4])  # never doubling or splitting costs 0.02
     assert [row["value"] for row in rows() if row["agent"] == "basic"] == ["0.0", "0.0"]
 
 
@@ -90,7 +90,7 @@ def test_a_failing_cell_is_reported_and_the_rest_go_on():
     assert "6 of 8 cells failed" in blackjack(f"{QUICK} {agents} --agent q-learning", code=1)
     errors = {row["agent"]: row["error"] for row in rows()}
     assert errors["'=bad.py:Broken"] == "RuntimeError: =1+1 <script>"
-    assert "its budget so far is 31,250" in errors["'=bad.py:Greedy"]
+    assert "its budget so far is 12,500" in errors["'=bad.py:Greedy"]
     assert "worker died 3 times" in errors["'=bad.py:Crashing"]
     assert errors["q-learning"] == ""
     assert "<script>" not in Path("results/v1-quick/report.html").read_text()

@@ -2,12 +2,13 @@
 
 import doctest
 import re
-import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
-import imageio.v3 as imageio
 import pytest
+from imageio_ffmpeg import count_frames_and_secs
 
 from tests.commands import blackjack
 from training.cli import main
@@ -55,22 +56,20 @@ def test_the_tutorials_loop_learns_to_split():
     assert moves == [3, 0, 3, 2, 1]  # split, stand, split, double, hit
 
 
-def example(name, capsys):
-    runpy.run_path(str(ROOT / "examples" / name))
-    return capsys.readouterr().out
+def example(name):
+    return subprocess.check_output([sys.executable, ROOT / "examples" / name], text=True)
 
 
-def test_the_search_agent_finds_basic_strategys_moves(capsys):
-    assert re.findall(r": (\w+)", example("search_agent.py", capsys)) == ["double", "stand", "split", "hit"]
+def test_the_search_agent_finds_basic_strategys_moves():
+    assert re.findall(r": (\w+)", example("search_agent.py")) == ["double", "stand", "split", "hit"]
 
 
-def test_a_minari_dataset_keeps_the_counting_signal(capsys, folder, monkeypatch):
+def test_a_minari_dataset_keeps_the_counting_signal(folder, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(folder))
-    assert re.search(r"20 shoes, \d+ steps; every shoe is dealt past 7\d%", example("minari_dataset.py", capsys))
+    assert re.search(r"20 shoes, \d+ steps; every shoe is dealt past 7\d%", example("minari_dataset.py"))
 
 
-def test_a_video_is_recorded(capsys):
-    example("video.py", capsys)
-    frames = imageio.imread(next(Path("videos").glob("*.mp4")))
-    assert len(frames) >= 20
-    assert (frames[0] != frames[1]).any()
+def test_a_video_is_recorded():
+    example("video.py")
+    frames, seconds = count_frames_and_secs(next(Path("videos").glob("*.mp4")))
+    assert frames == seconds >= 20

@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 from typing import Any
 
-from tensorboardX import SummaryWriter
+from tensorboard.summary import Writer
 
 from agents.agent import Learner
 from agents.catalogue import FULL
@@ -24,8 +24,7 @@ _FEWEST_ROUNDS = 10_000
 def train(run: Run, learner: Learner[Any], progress: Progress) -> None:
     """Go on from ``progress``, which is kept up to date, to the end of the budget."""
     casino, recipe = learner.casino, run.recipe
-    # Points that were logged after the last checkpoint are hidden again.
-    board = SummaryWriter(str(run.folder / "tensorboard"), purge_step=progress.steps + 1)
+    board = Writer(str(run.folder / "tensorboard"))
     with closing(board), progress_bar(f"Training {recipe.agent}", casino.budget) as update:
         update(completed=casino.steps)
         casino.on_steps = lambda steps: update(completed=steps)

@@ -14,7 +14,7 @@ class Task:
     name: str
     env_id: str
     settings: dict[str, Any] = field(default_factory=dict)
-    budget: int = 5_000_000  # environment steps
+    budget: int = 2_000_000  # environment steps
     seeds: tuple[int, ...] = (1001, 1002, 1003, 1004, 1005)
     is_quick: bool = False
 
@@ -40,8 +40,8 @@ TASKS = {
             FULL,
             {"resplit_aces": True, "hit_split_aces": True, "surrender": "early", "insurance": True},
         ),
-        Task("counting", COUNTING, budget=20_000_000),
-        Task("counting-from-memory", COUNTING, {"observation": "cards"}, budget=20_000_000),
+        Task("counting", COUNTING, budget=10_000_000),
+        Task("counting-from-memory", COUNTING, {"observation": "cards"}, budget=10_000_000),
     ]
 }
 QUICK_TASKS = ("default", "counting")
