@@ -97,7 +97,7 @@ class CountingSystem(BaseModel):
         return plays
 
     def at(self, game: Any) -> "Counter":
-        return Counter(self, counting_game(game))
+        return Counter(self, counting_game(game, by_rank=list(self.tags) != HI_LO_TAGS[1:].tolist()))
 
     def chart(self, count: int, game: CountingGame) -> Chart:
         """How it plays at one count."""

@@ -101,7 +101,7 @@ class DeepLearner(Learner[DeepOptionsT]):
     def at(self, game: Game) -> Self:
         """A network plays under any rules, but only by the observations and actions that it was trained on."""
         own = self.casino.game
-        if (game.fields, game.actions) != (own.fields, own.actions):
+        if (game.fields, game.bets) != (own.fields, own.bets):
             details = "".join(
                 f", {name}={own.settings[name]!r}" for name in ("observation", "bets") if name in own.settings
             )

@@ -141,7 +141,7 @@ class LinearPolicy(CompiledPolicy):
         self.parameters["low_bet"], self.parameters["high_bet"] = np.argmin(game.bets), np.argmax(game.bets)
 
     def at(self, game: Any) -> "LinearPolicy":
-        return LinearPolicy(self.weights, counting_game(game))
+        return LinearPolicy(self.weights, counting_game(game, by_rank=True))
 
     @property
     def tags(self) -> list[float]:
@@ -153,9 +153,7 @@ class LinearPolicy(CompiledPolicy):
 class Linear(Learner[LinearOptions]):
     def __init__(self, casino: Casino, seed: int, options: LinearOptions) -> None:
         super().__init__(casino, seed, options)
-        self.game = counting_game(casino.game)
-        if self.game.observation == "hi-lo":
-            raise ValueError("the linear learner needs each rank's count: observation is 'composition' or 'cards'")
+        self.game = counting_game(casino.game, by_rank=True)
         self.sums = np.zeros((CELLS, MOVES, FEATURES, _COLUMNS), np.float32)
 
     def learn(self, steps: int) -> None:

@@ -81,8 +81,8 @@ def _read_grid(grid: list[list[str]]) -> tuple[Array, bool]:
             first = min(columns, default=len(cells))
             # A heading such as "Soft totals" holds for the bare numbers under it.
             section = next((match[1] for cell in cells[:first] if (match := re.fullmatch(_KIND, cell))), section)
-            words = [cell for cell in cells if cell]
-            if words[:1] == ["insurance"]:
+            words = " ".join(cells).replace(":", " ").split()
+            if words[:1] == ["insurance"] and (len(words) <= 2 or "insurance" in cells):
                 insures = _read_insurance(words[1:])
             elif columns and not header:
                 _read_line(cells, columns, section, codes)
@@ -123,7 +123,8 @@ def _read_line(cells: list[str], columns: dict[int, int], section: str, codes: A
     except ValueError:
         if spilt and len(cells) - spilt <= max(columns):  # not spilt after all: a number where a code belongs
             read_code(cells[first], read_rows(" ".join(cells[:first]), section)[0], columns[first])
-        if sum(moves[place].replace("/", "") in _SPELLINGS for place in columns) > len(UPCARDS) // 2:
+        filled = sum(moves[place].replace("/", "") in _SPELLINGS for place in columns)
+        if filled > len(UPCARDS) // 2 or (filled and re.search(r"\d", label)):
             raise
         return  # a heading, a legend or a note
     if moves[max(columns) + 1].replace("/", "") in _SPELLINGS:

@@ -5,10 +5,13 @@ import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from click.testing import CliRunner
 
 from training.cli import main
+
+STORED = Path(__file__).parent / "runs" / "format-1"
 
 
 def blackjack(line, typed=None, code=0):

@@ -84,6 +84,14 @@ def test_an_outside_agent_of_under_thirty_lines_is_scored_from_a_folder_with_its
     assert [row["value"] for row in rows() if row["agent"] == "basic"] == ["0.0", "0.0"]
 
 
+def test_an_agent_in_a_package_may_import_its_neighbours_and_print():
+    Path("mine").mkdir()
+    Path("mine/textbook.py").write_text(EXAMPLE.read_text() + "print('hello')")
+    Path("mine/agent.py").write_text("from .textbook import MyAgent")
+    command = [sys.executable, "-m", "training", *QUICK.split(), "--agent", "mine.agent:MyAgent", "--json"]
+    assert len(json.loads(subprocess.check_output(command))["results"]) == 8
+
+
 def test_a_failing_cell_is_reported_and_the_rest_go_on():
     Path("=bad.py").write_text(FAILING)
     agents = "".join(f" --agent =bad.py:{name}" for name in ("Broken", "Greedy", "Crashing"))

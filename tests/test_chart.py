@@ -72,6 +72,7 @@ def test_a_typed_chart_reads_the_same(encoding, separator, newline, path):
         ("7,7;P;P;P;P;P;P;H;H;H;H\n", "", "row pair 7 is missing"),
         ("18+", "17+", "row hard 17, column A is given twice"),
         (";T;11", ";T", "column A is missing"),
+        ("A,A;P;P;P;P;P;P;P;P;P;P", "Pairs\nA,A;P;P;P;P;P;P;P;P;P;P\nSurrender\n16;;;;;;;;R;R;R", "'16' is not a row"),
         ("A3;", "A33;", "'a33' is not a row"),
     ],
 )

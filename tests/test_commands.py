@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from blackjack_env import Chart, DealerRule, Rules, solve
-from tests.commands import as_json, blackjack
+from tests.commands import STORED, as_json, blackjack
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -64,12 +64,20 @@ def test_a_bad_file_is_named(text, message):
         ("train --entropy 1", "q-learning has no option entropy"),
         ("train --epsilon 2", "epsilon: Input should be less than or equal to 1"),
         ("train --agent ppo --device abacus", "cannot use the device 'abacus'"),
+        (f"evaluate {STORED}/linear --observation hi-lo", "needs more than the Hi-Lo count"),
+        (f"evaluate {STORED}/ppo-counting --bets 0,1,2,4", "only as it was trained to"),
         ("train --resume nowhere", "nowhere is not a run"),
     ],
 )
 def test_bad_input_gets_a_message_and_changes_nothing(line, message, folder):
     assert message in blackjack(line, code=1)
     assert not any(folder.iterdir())
+
+
+def test_a_table_named_after_a_command_is_for_that_command():
+    Path("all.toml").write_text("decks = 1\n[train]\nrounds = 5\n[simulate]\nrounds = 700")
+    assert as_json("simulate --config all.toml")["rounds"] == 700
+    assert "benchmark fixes its own rules" in blackjack("benchmark --config all.toml", code=1)
 
 
 def test_a_chart_file_is_simulated_and_scored():
@@ -131,4 +139,4 @@ def test_play_hints_refuses_and_prices_each_mistake():
 
 def test_a_policy_can_be_watched():
     assert "It plays stand: double was better" in blackjack("play mimic-dealer --cards 'A 6 7 T' --rounds 1")
-    assert as_json("play hi-lo --cards 'A 9 K 7' --rounds 1") == {"rounds": 1, "won": 1.5}
+    assert as_json("play hi-lo --observation cards --cards 'A 9 K 7' --rounds 1") == {"rounds": 1, "won": 1.5}

@@ -128,6 +128,10 @@ def test_an_abandoned_round_shows_its_hole_card():
     env.reset(seed=0, options={"cards": "T T T 5"})
     env.step(BET_1)
     assert env.reset()[0][-11:-1] * 48 == pytest.approx([4, 4, 4, 4, 3, 4, 4, 4, 4, 13])
+    env = gymnasium.make(COUNTING, episode="round", observation="cards")
+    env.reset(seed=0, options={"cards": "T T T 5"})
+    env.step(BET_1)
+    assert (4 * env.reset()[0][-11:-1]).tolist() == [0, 0, 0, 0, 1, 0, 0, 0, 0, 0]
 
 
 def test_a_move_before_the_bet_can_be_refused():

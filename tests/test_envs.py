@@ -160,6 +160,16 @@ def test_a_clone_depends_only_on_what_was_seen():
     assert data_equivalence(future("8S TH 8D 5C K K", 1), future("8S TH 8D 9H 2 2", 2), exact=True)
 
 
+def test_a_clone_with_the_originals_seed_learns_nothing_of_its_cards():
+    env, alike = gymnasium.make(FULL, decks=1).unwrapped, []
+    for seed in range(600):
+        if env.reset(seed=seed)[1]["action_mask"][Action.HIT]:
+            tables = env.clone(seed), env
+            ranks = {table.step(Action.HIT) and table.view.seats[0].hands[0].cards[2].rank for table in tables}
+            alike.append(len(ranks) == 1)
+    assert np.mean(alike) == pytest.approx(1 / 13, abs=0.04)
+
+
 def test_a_clone_draws_a_fair_hole_card_that_respects_the_peek():
     env = gymnasium.make(FULL, decks=1).unwrapped
     env.reset(seed=0, options={"cards": "T T T 7"})

@@ -12,12 +12,11 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.util.tensor_util import make_ndarray
 
-from tests.commands import as_json, blackjack, started, wait_for
+from tests.commands import STORED, as_json, blackjack, started, wait_for
 from training.files import locked
 from training.runs import Run
 
 pytestmark = pytest.mark.usefixtures("folder")
-STORED = Path(__file__).parent / "runs" / "format-1"
 
 
 def curve(run):

@@ -1,5 +1,7 @@
 """Stable-Baselines3, unmodified."""
 
+from types import SimpleNamespace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -85,3 +87,17 @@ def test_a_forgotten_wrapper_is_named():
     model = DQN("MlpPolicy", FlattenObservation(gymnasium.make(FULL)), buffer_size=10)
     with pytest.raises(ValueError, match="wrapper="):
         evaluate(model)
+    with pytest.raises(ValueError, match="wrapper="):
+        model.learn(10**9, RegretCallback(10**9))
+
+
+def test_a_model_is_not_scored_on_another_kind_of_observation():
+    with pytest.raises(ValueError, match="observation_space"):
+        evaluate(PPO("MlpPolicy", make_vec_env(COUNTING, observation="cards")), COUNTING)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])
+def test_masks_reach_a_model_behind_a_forwarding_predict_if_it_takes_them(algorithm):
+    model = algorithm("MlpPolicy", make_vec_env(FULL), seed=0)
+    forwarder = SimpleNamespace(predict=lambda observations, **options: model.predict(observations, **options))
+    assert (evaluate(forwarder, deterministic=False, rounds=500).illegal_rate == 0) == (algorithm is MaskablePPO)

@@ -9,9 +9,11 @@ from pydantic import ValidationError
 from agents.catalogue import BASELINES, COUNTING, FULL, make_baseline
 from blackjack_env import Chart
 from blackjack_env.envs.game import Game
+from blackjack_env.rules import RULE_NAMES
+from blackjack_env.scoring.evaluation import fitted
 from training.files import explain, read_toml
 from training.flags import Flags, settings_given
-from training.recipe import Recipe, rules_in, spelt_out
+from training.recipe import Recipe, spelt_out
 from training.runs import Point, Run
 
 
@@ -24,9 +26,7 @@ class Contender:
     curve: list[Point] = field(default_factory=list)
 
     def at(self, game: Game) -> Any:
-        if self.policy is None:
-            return make_baseline(self.name, game)
-        return self.policy.at(game) if hasattr(self.policy, "at") else self.policy
+        return make_baseline(self.name, game) if self.policy is None else fitted(self.policy, game)
 
 
 def find(name: str) -> Contender:
@@ -55,9 +55,9 @@ def common_game(contenders: list[Contender], flags: Flags) -> tuple[str, dict[st
     env_id = flags["env"] or (COUNTING if any(contender.env_id == COUNTING for contender in contenders) else FULL)
     changes = settings_given(flags, env_id)
     recipes = [contender.recipe for contender in contenders if contender.recipe]
-    bases = [recipe.settings for recipe in recipes if recipe.env_id == env_id] or [
-        rules_in(recipe.settings) for recipe in recipes
-    ]
+    bases = [recipe.settings for recipe in recipes if recipe.env_id == env_id]
+    # From the other environment only the rules carry over, and insurance keeps this one's default.
+    bases = bases or [{name: recipe.settings[name] for name in RULE_NAMES if name != "insurance"} for recipe in recipes]
     first, *others = [spelt_out(env_id, base | changes) for base in bases or [{}]]
     for other in others:
         for name in (name for name in first if first[name] != other[name]):

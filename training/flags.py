@@ -46,12 +46,15 @@ def _dealer(text: str) -> str | dict[str, int]:
 
 
 def _load_file(ctx: click.Context, _parameter: click.Parameter, path: Path | None) -> None:
-    """Make a file's values the command's defaults. Tables only group them, so one file can serve every command."""
+    """Make a file's values the command's defaults. A table that is named after another command is left to it."""
     if path is None:
         return
-    commands = ctx.find_root().command.commands.values()  # type: ignore[attr-defined]
+    commands = ctx.find_root().command.commands  # type: ignore[attr-defined]
     known = {
-        parameter.name for command in commands for parameter in command.params if isinstance(parameter, click.Option)
+        parameter.name
+        for command in commands.values()
+        for parameter in command.params
+        if isinstance(parameter, click.Option)
     }
     repeated = {parameter.name for parameter in ctx.command.params if parameter.multiple}
     values: dict[str, Any] = {}
@@ -60,7 +63,9 @@ def _load_file(ctx: click.Context, _parameter: click.Parameter, path: Path | Non
         if isinstance(value, dict) and name == "dealer" and set(value) <= {"hard", "soft"}:
             value = [value.get("hard", 17), value.get("soft", 17)]
         if isinstance(value, dict):
-            entries += value.items()
+            entries += value.items() if name == ctx.command.name or name not in commands else ()
+        elif name in RULE_NAMES and all(parameter.name != name for parameter in ctx.command.params):
+            raise ValueError(f"{path}: {ctx.command.name} fixes its own rules, so it cannot take {name}")
         elif name not in known - {"config"}:
             hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(name, known, 1))
             raise ValueError(f"{path}: unknown setting {name!r}{hint}; the rules are {', '.join(RULE_NAMES)}")

@@ -9,7 +9,6 @@ from agents.catalogue import options_for
 from agents.options import Options
 from blackjack_env.engine.generator import MAX_SEED
 from blackjack_env.envs.lookup import game_of
-from blackjack_env.rules import RULE_NAMES
 
 
 def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
@@ -19,10 +18,6 @@ def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
     if unknown := set(settings) - set(flat):
         raise ValueError(f"unknown setting {min(unknown)!r}; the settings are {', '.join(flat)}")
     return flat
-
-
-def rules_in(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: settings[name] for name in RULE_NAMES if name in settings}
 
 
 class Recipe(BaseModel):

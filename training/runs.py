@@ -8,7 +8,6 @@ import hashlib
 import json
 import platform
 import sys
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +18,13 @@ from agents.agent import Learner
 from agents.casino import Casino
 from agents.catalogue import make_learner
 from blackjack_env.engine.jit import Array
-from blackjack_env.files import read_text
+from blackjack_env.files import read_bytes
 from training.files import LOCK, PARTIAL, as_json, explain, write_atomically, write_csv
 from training.recipe import Recipe
 
 FORMAT = 1
 _RECIPE, _CHECKPOINT, _CURVE, _SCORE = "run.json", "checkpoint.safetensors", "curve.csv", "score.json"
-_LIBRARIES = {"blackjack-env": "blackjack_env", "gymnasium": "gymnasium", "numba": "numba", "numpy": "numpy"} | {
-    "torch": "torch",
-    "stable-baselines3": "stable_baselines3",
-    "sb3-contrib": "sb3_contrib",
-}
+_LIBRARIES = ("blackjack_env", "gymnasium", "numba", "numpy", "torch", "stable_baselines3", "sb3_contrib")
 
 
 class Point(BaseModel):
@@ -42,6 +37,7 @@ class Point(BaseModel):
     expected_return: float
     standard_error: float
     regret: float | None
+    regret_standard_error: float | None
 
 
 class Progress(BaseModel):
@@ -72,7 +68,7 @@ class Run:
         if not cls.exists(folder):
             raise ValueError(f"{folder} is not a run: it has no {_RECIPE}")
         try:
-            saved = json.loads(read_text(folder / _RECIPE))
+            saved = json.loads(read_bytes(folder / _RECIPE))
             if saved["format"] == FORMAT:
                 return cls(folder, Recipe.model_validate(saved["recipe"]))
         except KeyError as error:
@@ -86,7 +82,9 @@ class Run:
     def create(self) -> None:
         """Call it while the folder is ``locked``."""
         self.require_unused(self.folder)
-        versions = {name: metadata.version(name) for name, module in _LIBRARIES.items() if module in sys.modules}
+        versions = {
+            name.replace("_", "-"): str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
+        }
         saved = {"format": FORMAT, "recipe": self.recipe, "versions": {"python": platform.python_version(), **versions}}
         write_atomically(self.folder / _RECIPE, as_json(saved))
 

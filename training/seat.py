@@ -14,7 +14,7 @@ from blackjack_env.envs.counting import CountingGame
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.render.text import as_text
-from blackjack_env.scoring.compiled import FlatBettor
+from blackjack_env.scoring.compiled import FlatBettor, is_compiled
 from blackjack_env.scoring.drivers import Predictor
 from blackjack_env.solver.solution import solution_of
 from blackjack_env.terms import MOVES
@@ -114,10 +114,12 @@ def watch(
     policy: Any, game: Game, rounds: int, seed: int | None, cards: str | None, delay: float, say: Say
 ) -> dict[str, Any]:
     counting = isinstance(game, CountingGame)
-    if isinstance(game, CountingGame) and isinstance(policy, Chart):
-        policy = FlatBettor(policy, game)
+    if counting and is_compiled(policy):  # it reads the composition, whatever a learner would be shown
+        settings: dict[str, Any] = game.settings | {"observation": "composition"}
+        game = CountingGame(**settings)
+        policy = FlatBettor(policy, game) if isinstance(policy, Chart) else policy.at(game)
     env = TableEnv(game)
-    predict = Predictor(policy, env.observation_space, deterministic=True)
+    predict = Predictor(policy, env, deterministic=True)
     observation, info = env.reset(seed=seed, options={"cards": cards})
     won, played, ended = 0.0, 0, True
     while played < rounds:

@@ -30,7 +30,7 @@ def tabulate(standings: list[Standing], bankroll: float) -> tuple[list[str], lis
     """A header and rows, best first."""
     ranked = sorted(standings, key=lambda standing: -standing.score.expected_return)
     if hasattr(ranked[0].score, "regret"):
-        header = ["Policy", "Return a round", "± (95%)", "Regret", "Cells agreeing", "Decisions agreeing"]
+        header = ["Policy", "Return a round", "± (95%)", "Regret", "± (95%)", "Cells agreeing", "Decisions agreeing"]
         return header, [[standing.name, *_play_cells(standing.score)] for standing in ranked]
     header = [
         "Policy",
@@ -45,9 +45,10 @@ def tabulate(standings: list[Standing], bankroll: float) -> tuple[list[str], lis
 
 
 def _play_cells(score: Any) -> list[str]:
-    margin = "exact" if score.exact else f"{Z95 * score.standard_error:.4%}"
+    errors = score.standard_error, score.regret_standard_error
+    margin, regret_margin = ("exact" if score.exact else f"{Z95 * error:.4%}" for error in errors)
     shares = f"{score.agreement:.1%}", f"{score.weighted_agreement:.1%}"
-    return [f"{score.expected_return:+.4%}", margin, f"{score.regret:.4%}", *shares]
+    return [f"{score.expected_return:+.4%}", margin, f"{score.regret:.4%}", regret_margin, *shares]
 
 
 def _counting_cells(score: Any, bankroll: float) -> list[str]:

@@ -16,9 +16,9 @@ def show(*things: Any) -> None:
         console.print(thing, soft_wrap=isinstance(thing, str))
 
 
-def table_of(header: Sequence[str], rows: Iterable[Sequence[str]], title: str | None = None) -> Table:
+def table_of(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     """Names on the left, figures on the right."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, title=title, title_justify="left")
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for place, name in enumerate(header):
         table.add_column(name, justify="right" if place else "left", overflow="fold")
     for row in rows:

@@ -11,6 +11,7 @@ from agents.catalogue import FULL
 from blackjack_env import evaluate
 from blackjack_env.engine.generator import derive_seed
 from blackjack_env.progress import progress_bar
+from blackjack_env.scoring.compiled import is_compiled
 from training.recipe import Recipe
 from training.runs import Point, Progress, Run
 
@@ -46,7 +47,7 @@ def train(run: Run, learner: Learner[Any], progress: Progress) -> None:
 
 def _measure(learner: Learner[Any], recipe: Recipe, progress: Progress) -> Point:
     policy = learner.policy()
-    kind = "full" if recipe.env_id == FULL else "compiled" if hasattr(policy, "kernels") else "counting"
+    kind = "full" if recipe.env_id == FULL else "compiled" if is_compiled(policy) else "counting"
     score = evaluate(
         policy,
         recipe.env_id,
@@ -60,6 +61,7 @@ def _measure(learner: Learner[Any], recipe: Recipe, progress: Progress) -> Point
         steps=progress.steps,
         train_seconds=progress.train_seconds,
         expected_return=score.expected_return,
-        standard_error=getattr(score, "regret_standard_error", score.standard_error),
+        standard_error=score.standard_error,
         regret=getattr(score, "regret", None),
+        regret_standard_error=getattr(score, "regret_standard_error", None),
     )

@@ -49,6 +49,7 @@ SETUP_FIELDS = {
 def prepare(game: Record) -> None:
     table = game.table
     if table.phase != BETTING:  # a round was abandoned
+        mark(game.count)
         count_hole(game.count, table)
         table.phase, game.on_view = BETTING, False
     if table.shoe.dealt and (game.by_shoe or cut_card_reached(table.shoe)):

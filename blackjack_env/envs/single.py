@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from blackjack_env.render.picture import Window
 
 RENDER_FPS = 2
+# Mixed into a clone's seed. On the stream that the same seed gave the original, it would draw much the same cards.
+_CLONES = 0x9E3779B97F4A7C15_F39CC0605CEDC834
 _INT8 = np.dtype(np.int8)
 _FIRST = np.zeros(1, np.int64)
 
@@ -137,7 +139,7 @@ class TableEnv(gymnasium.Env[Array, Any]):
         twin._np_random = twin._np_random_seed = twin._seeded_by = None  # the original's seed gives its cards away
         if twin.render_mode == "human":
             twin.render_mode = None
-        _redraw(twin._games, seed_words([check_seed(seed)]), zeros(DECK_SIZE, np.int64))
+        _redraw(twin._games, seed_words([check_seed(seed) ^ _CLONES]), zeros(DECK_SIZE, np.int64))
         return twin
 
     def render(self) -> Any:

@@ -49,6 +49,8 @@ class RegretCallback(BaseCallback):
         env_id = "Blackjack-Full-v0" if isinstance(game, FullGame) else "Blackjack-Counting-v0"
         self._arguments = {"env_id": env_id, **game.settings, **self._options}
         self._due = self.model.num_timesteps + self.eval_freq
+        trial: dict[str, Any] = self._arguments | {"rounds": 1}  # a forgotten wrapper fails now, not after training
+        evaluate(self._policy(), **trial)
 
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._due:
@@ -59,10 +61,12 @@ class RegretCallback(BaseCallback):
     def _on_training_end(self) -> None:
         self._score()
 
-    def _score(self) -> None:
+    def _policy(self) -> Any:
         normalizer = self.model.get_vec_normalize_env()
-        policy = _Normalized(self.model, normalizer) if normalizer and normalizer.norm_obs else self.model
-        score = evaluate(policy, **self._arguments)
+        return _Normalized(self.model, normalizer) if normalizer and normalizer.norm_obs else self.model
+
+    def _score(self) -> None:
+        score = evaluate(self._policy(), **self._arguments)
         self.history.append((self.num_timesteps, score))
         for name in ("regret", "expected_return", "standard_error", "agreement", "illegal_rate"):
             if hasattr(score, name):

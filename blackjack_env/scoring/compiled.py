@@ -80,11 +80,17 @@ class CompiledPolicy:
         return int(self.predict(observation)[0])
 
 
-def counting_game(game: Any) -> CountingGame:
-    """The game of an environment, or the game itself."""
+def is_compiled(policy: object) -> bool:
+    return isinstance(policy, Chart | CompiledPolicy)
+
+
+def counting_game(game: Any, *, by_rank: bool = False) -> CountingGame:
+    """The game of an environment, or the game itself. ``by_rank`` is for a policy that counts each rank."""
     game = getattr(getattr(game, "unwrapped", game), "game", game)
     if not isinstance(game, CountingGame):
         raise ValueError("a counting policy plays Blackjack-Counting-v0: name that environment")
+    if by_rank and game.observation == "hi-lo":
+        raise ValueError("this policy needs more than the Hi-Lo count: observation must be 'composition' or 'cards'")
     return game
 
 

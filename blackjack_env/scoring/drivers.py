@@ -49,7 +49,7 @@ def driver_for(policy: Any, game: Game, wrapper: Wrapper | None, *, deterministi
     env = make()
     if not hasattr(policy, "predict"):
         return OneTable(policy, env)
-    predictor = Predictor(policy, env.observation_space, deterministic=deterministic)
+    predictor = Predictor(policy, env, deterministic=deterministic)
     views = _batched_views(env)
     if views is None:
         return WrappedTables(predictor, [env, *(make() for _ in range(min(tables, 128) - 1))])
@@ -70,18 +70,19 @@ def play_shoes(driver: Driver, ledger: Any, shoes: int, seed: int, update: Calla
 class Predictor:
     """Stable-Baselines3's ``predict``, given whichever of its arguments it takes."""
 
-    def __init__(self, policy: Any, space: gymnasium.Space[Any], *, deterministic: bool) -> None:
-        trained_on = getattr(policy, "observation_space", None)
-        if trained_on is not None and trained_on.shape != space.shape:
-            raise ValueError(
-                f"the policy takes observations of shape {trained_on.shape}, but these have shape {space.shape}: "
-                "give the environment, the settings and the wrapper= that it was trained with"
-            )
+    def __init__(self, policy: Any, env: gymnasium.Env[Any, Any], *, deterministic: bool) -> None:
+        for name in ("observation_space", "action_space"):
+            ours, trained_on = getattr(env, name), getattr(policy, name, None)
+            if isinstance(trained_on, gymnasium.Space) and not _alike(ours, trained_on):
+                raise ValueError(
+                    f"the policy's {name}, of shape {trained_on.shape}, is not this game's, of shape {ours.shape}: "
+                    "give the environment, the settings and the wrapper= that it was trained with"
+                )
         self._predict, self._deterministic = policy.predict, deterministic
         parameters = inspect.signature(policy.predict).parameters
         self._takes = set(parameters)
         if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-            self._takes |= {"state", "episode_start", "deterministic"}
+            self._takes |= {"state", "episode_start", "deterministic", "action_masks"}
         library = getattr(policy.predict, "__module__", "").split(".")[0]
         self.pure = deterministic and getattr(policy, "is_pure", library in ("stable_baselines3", "sb3_contrib"))
         self.state: Any = None
@@ -93,7 +94,13 @@ class Predictor:
             "deterministic": self._deterministic,
             "action_masks": masks.view(np.bool_),
         }
-        answer = self._predict(observations, **{name: offered[name] for name in offered if name in self._takes})
+        try:
+            answer = self._predict(observations, **{name: offered[name] for name in offered if name in self._takes})
+        except TypeError as error:  # it takes any keyword, and passes them to a model that takes no masks
+            if "action_masks" not in self._takes or "unexpected keyword argument 'action_masks'" not in str(error):
+                raise
+            self._takes.remove("action_masks")
+            return self(observations, masks, starts)
         if not isinstance(answer, tuple) or len(answer) != 2 or np.size(answer[0]) != len(masks):
             raise ValueError(
                 "predict() is given a batch of observations, and must return (an action for each, state); "
@@ -180,6 +187,13 @@ class NativeTables:
 
     def set(self, field: str, value: int) -> None:
         self._batch.games[field] = value
+
+
+def _alike(ours: Any, theirs: Any) -> bool:
+    """Two kinds of counting observation differ only in their bounds."""
+    if type(ours) is type(theirs) and isinstance(ours, gymnasium.spaces.Box | gymnasium.spaces.Discrete):
+        return bool(ours == theirs)
+    return bool(ours.shape == theirs.shape)
 
 
 def _next_episode(env: gymnasium.Env[Any, Any], ended: bool) -> Any:

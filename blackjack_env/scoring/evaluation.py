@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from blackjack_env.engine.generator import check_seed, derive_seed
 from blackjack_env.envs.full import FullGame
+from blackjack_env.envs.game import Game
 from blackjack_env.envs.lookup import game_of
 from blackjack_env.scoring.chunks import check_rounds
 from blackjack_env.scoring.drivers import Wrapper
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from blackjack_env.scoring.winnings import CountingEvaluation
 
 _SCORING = 0x5C0BE  # keeps the cards of a score apart from those of training with the same seed
+
+
+def fitted(policy: Any, game: Game) -> Any:
+    return policy.at(game) if callable(getattr(policy, "at", None)) else policy
 
 
 @overload
@@ -65,8 +70,7 @@ def evaluate(
         "workers": workers,
         "progress": progress,
     }
-    if callable(getattr(policy, "at", None)):
-        policy = policy.at(game)
+    policy = fitted(policy, game)
     if isinstance(game, FullGame):
         return score_play(policy, game, wrapper, **options)
     from blackjack_env.scoring.winnings import score_counting

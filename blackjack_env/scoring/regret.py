@@ -68,10 +68,11 @@ class Evaluation:
         def margin(error: float) -> str:
             return "(exact)" if self.exact else f"± {interval(0, error)[1]:.4%} (95%)"
 
+        basic_error = math.sqrt(max(self.standard_error**2 - self.regret_standard_error**2, 0))
         strays = not self.penetration and abs(self.regret - self.chart_regret) > 4 * self.standard_error + 1e-9
         lines = [
             f"Expected return  {self.expected_return:+.4%} {margin(self.standard_error)}",
-            f"Basic strategy   {self.basic_return:+.4%}",
+            f"Basic strategy   {self.basic_return:+.4%} {margin(basic_error) if basic_error else '(exact)'}",
             f"Regret           {self.regret: .4%} {margin(self.regret_standard_error)}",
             f"Agreement        {self.agreement:.1%} of cells, {self.weighted_agreement:.2%} of decisions",
             *[f"Illegal actions  {self.illegal_rate:.2%} of decisions"] * (self.illegal_rate > 0),

@@ -8,6 +8,7 @@ import numpy as np
 from blackjack_env.cards import Card, Cards, points_label, points_of
 from blackjack_env.chart import Chart
 from blackjack_env.checks import one_of, whole
+from blackjack_env.engine.counts import ONE_DECK
 from blackjack_env.engine.house import hole_for_natural, house_of, legal_moves
 from blackjack_env.engine.jit import Array
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
@@ -20,7 +21,7 @@ from blackjack_env.solver.sweep import insurance_value, prepare, sweep
 from blackjack_env.terms import Action, Outcome, Phase, actions_in
 from blackjack_env.totals import ACE
 
-_ONE_DECK = (4, 4, 4, 4, 4, 4, 4, 4, 4, 16)
+_ONE_DECK = ONE_DECK[1:].tolist()
 _MAX_COUNT = 10**9
 _BEST_PLAY = np.zeros((0, *PLAYBOOK_SHAPE[1:]), np.uint8)
 

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ import blackjack_env
 from agents.casino import Casino
 from agents.catalogue import FULL
 from blackjack_env.engine.generator import derive_seed
+from blackjack_env.scoring.compiled import is_compiled
+from blackjack_env.scoring.evaluation import fitted
 from training.benchmark.entrants import Entrant
 from training.benchmark.suite import CHECKPOINTS, VERSION, Task
 
@@ -60,7 +63,7 @@ class Cell:
 def run_cell(cell: Cell) -> Outcome:
     """It uses one core. An agent's failure is an outcome, not an exception."""
     os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that have yet to load
-    with _ONE_AT_A_TIME, threadpool_limits(1):
+    with _ONE_AT_A_TIME, threadpool_limits(1), redirect_stdout(sys.stderr):  # stdout may be for JSON
         try:
             return Outcome(scores=_train_and_score(cell))
         except (Exception, SystemExit):
@@ -68,21 +71,23 @@ def run_cell(cell: Cell) -> Outcome:
 
 
 def _train_and_score(cell: Cell) -> list[Score]:
-    task, scores, seconds = cell.task, [], 0.0
-    random.seed(cell.seed)
-    np.random.seed(cell.seed)
+    task, scores, seconds, budget = cell.task, [], 0.0, 0
+    make = cell.entrant.load()  # first, as it may import torch
+    seed = derive_seed(cell.seed) % 2**31  # table i gets seed + i, so neighbouring seeds would share their cards
+    random.seed(seed)
+    np.random.seed(seed)
     if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(cell.seed)
-    casino = Casino(task.env_id, task.settings, task.budget, seed=cell.seed)
-    agent = cell.entrant.make(casino, cell.seed)
+        sys.modules["torch"].manual_seed(seed)
+    casino = Casino(task.env_id, task.settings, task.budget, seed=seed)
+    agent = make(casino, seed)
     for share in CHECKPOINTS if cell.entrant.learns else CHECKPOINTS[-1:]:
-        budget, started = round(share * task.budget), time.perf_counter()
-        casino.allowance = budget
-        if casino.steps < budget:
-            agent.learn(budget - casino.steps)
+        spent, budget = casino.steps or budget, round(share * task.budget)
+        casino.allowance, started = budget, time.perf_counter()
+        if spent < budget:
+            agent.learn(budget - spent)
         seconds += time.perf_counter() - started
-        policy, steps = agent.policy(), casino.steps
-        kind = "play" if task.env_id == FULL else "compiled counting" if _is_compiled(policy) else "counting"
+        policy, steps = fitted(agent.policy(), casino.game), casino.steps
+        kind = "play" if task.env_id == FULL else "compiled counting" if is_compiled(policy) else "counting"
         score = blackjack_env.evaluate(
             policy,
             task.env_id,
@@ -96,7 +101,3 @@ def _train_and_score(cell: Cell) -> list[Score]:
         value, error = getattr(score, task.metric), score.standard_error
         scores.append(Score(budget=budget, steps=steps, value=value, standard_error=error, train_seconds=seconds))
     return scores
-
-
-def _is_compiled(policy: object) -> bool:
-    return isinstance(policy, blackjack_env.Chart) or hasattr(policy, "kernels")

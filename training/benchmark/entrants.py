@@ -1,9 +1,14 @@
 """The agents of a sweep: ours by name, and users' by where they live."""
 
 import hashlib
+import inspect
 import linecache
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.util import decode_source
 from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
@@ -12,16 +17,17 @@ from typing import Any
 from agents.agent import Agent
 from agents.casino import Casino
 from agents.catalogue import BASELINES, LEARNERS, make_baseline, make_learner, options_for
-from blackjack_env.files import read_text
+from blackjack_env.files import read_bytes
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A user's file travels as its ``source``, so workers need not see it, and an edit makes it a new entrant."""
+    """A user's file travels as its ``source``, so workers need not see it. An edit makes it a new entrant."""
 
     name: str
     path: str | None = None
     source: str | None = None
+    installed_source: str | None = None  # of an agent that each worker imports
 
     @classmethod
     def named(cls, name: str) -> "Entrant":
@@ -32,22 +38,24 @@ class Entrant:
             ours = ", ".join([*LEARNERS, *BASELINES])
             raise ValueError(f"{name!r} is not an agent: give one of {ours}, my_module:MyAgent or path.py:MyAgent")
         path = Path(home if home.endswith(".py") else home.replace(".", "/") + ".py")
-        entrant = (
-            cls(name, str(path.resolve()), read_text(path)) if path.is_file() or home.endswith(".py") else cls(name)
-        )
+        travels = path.is_file() or home.endswith(".py")
         try:
-            kind = entrant._users_class()
+            entrant = cls(name, str(path.resolve()), decode_source(read_bytes(path))) if travels else cls(name)
+            with redirect_stdout(sys.stderr):
+                kind = entrant.load()
         except Exception as error:
             raise ValueError(f"cannot load {name}: {type(error).__name__}: {error}") from None
         for method in (method for method in ("learn", "policy") if not hasattr(kind, method)):
             raise ValueError(
                 f"{name} has no {method}(): an agent has __init__(casino, seed), learn(steps) and policy()"
             )
-        return entrant
+        return (
+            entrant if travels else replace(entrant, installed_source=inspect.getsource(sys.modules[kind.__module__]))
+        )
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(repr((self.name, self.source)).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr((self.name, self.source, self.installed_source)).encode()).hexdigest()[:16]
 
     @property
     def learns(self) -> bool:
@@ -58,13 +66,13 @@ class Entrant:
             return env_id in LEARNERS[self.name].options
         return env_id in BASELINES[self.name][1] if self.name in BASELINES else True
 
-    def make(self, casino: Casino, seed: int) -> Agent:
+    def load(self) -> Callable[[Casino, int], Agent]:
         if self.name in BASELINES:
-            return _Baseline(casino, seed, self.name)
-        if self.name in LEARNERS:
-            return make_learner(self.name, casino, seed, options_for(self.name, casino.env_id)(steps=casino.budget))
-        agent: Agent = self._users_class()(casino, seed)
-        return agent
+            return partial(_Baseline, name=self.name)
+        return self._our_learner if self.name in LEARNERS else self._users_class()
+
+    def _our_learner(self, casino: Casino, seed: int) -> Agent:
+        return make_learner(self.name, casino, seed, options_for(self.name, casino.env_id)(steps=casino.budget))
 
     def _users_class(self) -> Any:
         # The user's folders go last on the path, so that an `agents` or a `training` there cannot hide ours.
@@ -79,10 +87,11 @@ class Entrant:
             return resolve_name(self.name)
         # Run afresh for each cell, so that nothing carries over from the last one.
         module = sys.modules[f"entrant_{self.digest}"] = ModuleType(f"entrant_{self.digest}")
-        module.__file__ = self.path
+        home, _, attribute = self.name.rpartition(":")
+        module.__file__, module.__package__ = self.path, "" if home.endswith(".py") else home.rpartition(".")[0]
         linecache.cache[self.path] = len(self.source), None, self.source.splitlines(keepends=True), self.path
         exec(compile(self.source, self.path, "exec"), vars(module))
-        return getattr(module, self.name.rpartition(":")[2])
+        return getattr(module, attribute)
 
 
 class _Baseline:

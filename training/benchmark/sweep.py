@@ -101,12 +101,14 @@ def means(results: Results, task: Task) -> dict[str, list[Mean]]:
     return dict(sorted(curves.items(), key=lambda entry: sign * entry[1][-1].value))
 
 
-def leaderboard(task: Task, curves: dict[str, list[Mean]]) -> tuple[list[str], list[list[str]]]:
-    """A header and rows, at the full budget."""
+def leaderboard(results: Results, task: Task) -> tuple[list[str], list[list[str]]]:
+    """A header and rows, at the full budget. The steps show up an agent that trained away from the casino."""
     name, form = ("Regret", "{:.4f}%") if task.metric == "regret" else ("Units per 100 rounds", "{:.2f}")
-    finals = {agent: curve[-1] for agent, curve in curves.items()}
-    rows = [
-        [agent, form.format(100 * last.value), form.format(100 * last.margin), str(last.seeds)]
-        for agent, last in finals.items()
-    ]
-    return ["Agent", name, "± (95%)", "Seeds"], rows
+    rows = []
+    for agent, (*_, last) in means(results, task).items():
+        cells = [outcome for cell, outcome in results if (cell.task.name, cell.entrant.name) == (task.name, agent)]
+        steps = max(score.steps for outcome in cells for score in outcome.scores)
+        rows.append(
+            [agent, form.format(100 * last.value), form.format(100 * last.margin), str(last.seeds), f"{steps:,}"]
+        )
+    return ["Agent", name, "± (95%)", "Seeds", "Steps counted"], rows

@@ -36,7 +36,7 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
 
     from training.benchmark.cells import Cell
     from training.benchmark.entrants import Entrant
-    from training.benchmark.sweep import leaderboard, means, suite_name, sweep, tidy
+    from training.benchmark.sweep import leaderboard, suite_name, sweep, tidy
     from training.benchmark.workers import run_locally, run_on_cluster
     from training.report.pages import write_sweep
     from training.terminal import show, table_of
@@ -67,7 +67,7 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
         print_json({"suite": suite_name(tasks[0]), "out": str(out), "results": list(tidy(results))})
     else:
         for each in tasks:
-            show(f"{each.name}, after {each.budget:,} steps", table_of(*leaderboard(each, means(results, each))))
+            show(f"{each.name}, after {each.budget:,} steps", table_of(*leaderboard(results, each)))
         show(f"The table is {out / 'results.csv'}, and the report {out / 'report.html'}")
     failures = [(cell, outcome.error) for cell, outcome in results if outcome.error]
     for cell, error in failures:

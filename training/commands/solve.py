@@ -22,6 +22,8 @@ def solve(hand: str | None, upcard: str | None, phase: str, composition: Any, cs
 
     if (hand is None) != (upcard is None):
         raise click.UsageError("--hand and --upcard go together.")
+    if hand is None and phase != "playing":
+        raise click.UsageError("--phase values an offer to one hand: give --hand and --upcard.")
     if csv and csv.exists():
         raise ValueError(f"{csv} already exists: choose a new file for the chart")
     solution = blackjack_env.solve(rules_given(flags), composition)

@@ -2,7 +2,8 @@
 
 import itertools
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,6 +81,8 @@ def train(
     run = _run_for(out, resume, flags)
     recipe, is_new = run.recipe, not Run.exists(run.folder)
     learner, progress = run.learner(workers or joblib.cpu_count(), device)
+    if out is None and is_new and resume is None:
+        run.folder = _claim_folder(recipe.agent)
     with locked(run.folder):
         if is_new:
             run.create()
@@ -122,10 +125,23 @@ def _run_for(out: Path | None, resume: str | None, flags: Flags) -> "Run":
             )
         return run
     recipe = _recipe(flags, None)
-    folders = (Path("runs", f"{recipe.agent}-{number}") for number in itertools.count(1))
-    out = out or next(folder for folder in folders if not folder.exists())
+    out = out or next(_free_folders(recipe.agent))
     Run.require_unused(out)
     return Run(out, recipe)
+
+
+def _free_folders(agent: str) -> Iterator[Path]:
+    return (folder for number in itertools.count(1) if not (folder := Path("runs", f"{agent}-{number}")).exists())
+
+
+def _claim_folder(agent: str) -> Path:
+    """Runs that start together each get their own."""
+    Path("runs").mkdir(exist_ok=True)
+    folders = _free_folders(agent)
+    while True:
+        with suppress(FileExistsError):
+            (folder := next(folders)).mkdir()
+            return folder
 
 
 def _recipe(flags: Flags, base: "Recipe | None") -> "Recipe":

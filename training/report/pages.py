@@ -37,12 +37,9 @@ def _write(path: Path, template: str, **values: Any) -> None:
 def write_comparison(path: Path, game: str, standings: list[Standing], bankroll: float) -> None:
     ranked = sorted(standings, key=lambda standing: -standing.score.expected_return)
     best = ranked[0].score
-    near = [
-        each
-        for each in ranked
-        if not each.is_baseline
-        or each.score.expected_return > best.expected_return - _FAR_BEHIND * getattr(best, "mean_bet", 1)
-    ]
+    trained = [each.score.expected_return for each in ranked if not each.is_baseline]
+    lowest = min([best.expected_return - _FAR_BEHIND * getattr(best, "mean_bet", 1), *trained])
+    near = [each for each in ranked if each.score.expected_return >= lowest]
     counting = not hasattr(best, "regret")
     returns = plots.intervals(
         [each.name for each in near],
@@ -56,7 +53,10 @@ def write_comparison(path: Path, game: str, standings: list[Standing], bankroll:
             each.name,
             [point.steps for point in each.curve],
             [100 * (point.expected_return if point.regret is None else point.regret) for point in each.curve],
-            [100 * Z95 * point.standard_error for point in each.curve],
+            [
+                100 * Z95 * (point.standard_error if counting else point.regret_standard_error or 0)
+                for point in each.curve
+            ],
         )
         for each in ranked
         if each.curve and (each.curve[0].regret is None) == counting
@@ -67,7 +67,7 @@ def write_comparison(path: Path, game: str, standings: list[Standing], bankroll:
         game=game,
         table=tabulate(standings, bankroll),
         returns=returns,
-        left_out=[each.name for each in ranked if each not in near],
+        left_out=[each.name for each in ranked[len(near) :]],
         curves=curves and _by_steps(curves, counting=counting),
         **(_counting_parts(near) if counting else _chart_parts(ranked)),
     )
@@ -124,6 +124,6 @@ def write_sweep(path: Path, tasks: list["Task"], results: "Results") -> None:
             if agent != ("random" if counting else "basic")  # each lies off its plot's scale
         ]
         game = describe_game(task.env_id, game_of(task.env_id, **task.settings))
-        sections.append((task, game, leaderboard(task, curves), series and _by_steps(series, counting=counting)))
+        sections.append((task, game, leaderboard(results, task), series and _by_steps(series, counting=counting)))
     failures = [(cell, outcome.error) for cell, outcome in results if outcome.error]
     _write(path, "sweep.html", suite=suite_name(tasks[0]), sections=sections, failures=failures)
