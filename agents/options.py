@@ -10,6 +10,7 @@ OpeningEpsilon = Annotated[float, Field(ge=0, le=1, description="That chance on 
 Recency = Annotated[float, Field(ge=1, le=1000, description="The nth sample weighs n to this power less 1.")]
 Entropy = Annotated[float, Field(ge=0, le=10, description="The weight of the entropy bonus, at the start.")]
 FinalEntropy = Annotated[float, Field(ge=0, le=10, description="That weight at the end.")]
+GaeLambda = Annotated[float, Field(ge=0, le=1, description="Generalised advantage estimation's lambda.")]
 BatchSize = Annotated[int, Field(ge=2, le=2**20, description="Steps in each gradient step.")]
 LearningRate = Annotated[float, Field(gt=0, le=1, description="Adam's step size at the start; it falls to 0.")]
 
@@ -57,13 +58,15 @@ class PPOOptions(DeepOptions):
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout.")
     entropy: Entropy = 0.2
     final_entropy: FinalEntropy = 0.01
-    gae_lambda: float = Field(0.1, ge=0, le=1, description="Generalised advantage estimation's lambda.")
+    gae_lambda: GaeLambda = 0.1
 
 
 class CountingPPOOptions(PPOOptions):
-    steps: Steps = 80_000_000
+    steps: Steps = 50_000_000
+    learning_rate: LearningRate = 6e-3
     entropy: Entropy = 0.1
-    final_entropy: FinalEntropy = 0.003
+    final_entropy: FinalEntropy = 0.005
+    gae_lambda: GaeLambda = 0.5
 
 
 class DQNOptions(DeepOptions):
