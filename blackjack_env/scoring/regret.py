@@ -25,7 +25,7 @@ from blackjack_env.scoring.simulation import Simulation, simulate
 from blackjack_env.solver.solution import solution_of
 from blackjack_env.terms import STAND
 
-GOAL = 2.5e-5  # the standard error at which play stops
+GOAL = 2.8e-5  # the standard error at which play stops
 _PILOT = 100_000  # rounds
 _DEPARTURE = 2.0  # bets: what one unseen departure from the control is assumed to change
 
