@@ -120,7 +120,7 @@ def write_sweep(path: Path, tasks: list["Task"], results: "Results") -> None:
         curves, counting = means(results, task), task.metric != "regret"
         series = [
             Series(agent, *zip(*((mean.budget, 100 * mean.value, 100 * mean.margin) for mean in curve), strict=True))
-            for agent, curve in curves.items()
+            for agent, curve in sorted(curves.items())  # so that an agent keeps its colour from task to task
             if agent != ("random" if counting else "basic")  # each lies off its plot's scale
         ]
         game = describe_game(task.env_id, game_of(task.env_id, **task.settings))
