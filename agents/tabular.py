@@ -65,7 +65,7 @@ def trainer(backup: Backup) -> Callable[..., None]:
                 values[cell, action] += (target - values[cell, action]) * recency / (visits[cell, action] + recency)
                 visits[cell, action] += 1
 
-    return kernel(train, module=backup.__module__)
+    return kernel(train)
 
 
 class TabularLearner(Learner[TabularOptions]):

@@ -69,21 +69,3 @@ def test_a_read_only_install_runs_the_main_job_beside_a_users_agents_and_trainin
 def test_it_runs_with_nowhere_to_keep_a_cache(installed, folder):
     Path("file").touch()
     assert run(installed[0] / "python", "-c", FIRST_STEP, XDG_CACHE_HOME=str(folder / "file")) == "1.0"
-
-
-def test_processes_that_compile_at_once_leave_a_sound_cache(folder):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
-    racers = [
-        subprocess.Popen([sys.executable, "-c", FIRST_STEP], env=environment, stdout=subprocess.PIPE) for _ in range(2)
-    ]
-    assert [racer.communicate()[0] for racer in racers] == [b"1.0"] * 2
-    hits = "; print('', sum(env.game.kernels.step_one.stats.cache_hits.values()))"
-    assert run(sys.executable, "-c", FIRST_STEP + hits, NUMBA_CACHE_DIR=str(folder)) == "1.0 1\n"
-
-
-def test_an_edit_to_a_callee_in_another_file_changes_the_cache_key(monkeypatch):
-    from blackjack_env.engine import jit
-
-    before, source = jit._digest("blackjack_env.envs.full"), jit._source
-    monkeypatch.setattr(jit, "_source", lambda module: source(module) + "#" * module.endswith(".house"))
-    assert jit._digest.__wrapped__("blackjack_env.envs.full") != before

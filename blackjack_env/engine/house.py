@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.jit import Array, Record, inline, signed
 from blackjack_env.engine.records import HOUSE
 from blackjack_env.rules import Rules
 from blackjack_env.terms import DOUBLE, HIT, ONLY_STAND, PUSH, SPLIT, SURRENDER, Outcome
@@ -49,7 +49,7 @@ def _moves_by_split(rules: Rules, split: int) -> int:
 
 @inline
 def dealer_draws(house: Record, state: int) -> bool:
-    return bool(house.dealer_draws >> state & 1)
+    return bool(house.dealer_draws >> signed(state) & 1)
 
 
 @inline

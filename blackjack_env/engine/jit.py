@@ -1,11 +1,6 @@
-"""The two ways in which a function is compiled, and the key of the disk cache."""
+"""The ways in which a function is compiled."""
 
-import hashlib
-import re
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -14,6 +9,9 @@ from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
+from blackjack_env.engine.cache import SourceKeyedCache
+from blackjack_env.engine.interpreted import interpreted
+
 F = TypeVar("F", bound=Callable[..., Any])
 Record: TypeAlias = Any  # one element of a structured array; compiled code passes it by pointer
 Array: TypeAlias = NDArray[Any]
@@ -21,8 +19,11 @@ signed = cast(Callable[[Any], int], np.int64)  # widens a field: numba turns a m
 
 # Compiled code never allocates: its caller hands it the arrays. That spares it all reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from ((?:blackjack_env|agents)\.[\w.]+) import", re.MULTILINE)
+
+
+def _hint(definition: Callable[..., object]) -> Any:
+    """An instruction to the compiler, which plain Python skips."""
+    return (lambda *_: None) if numba.config.DISABLE_JIT else intrinsic(definition)
 
 
 def inline(function: F) -> F:
@@ -44,7 +45,7 @@ def _keep_apart(_context: object) -> tuple[object, Callable[..., object]]:
 
 
 # Called in a routine, this forbids LLVM to merge it into its callers, whose hot loops it would crowd.
-keep_apart: Callable[[], None] = intrinsic(_keep_apart)
+keep_apart: Callable[[], None] = _hint(_keep_apart)
 
 
 def _prefetch(_context: object, record: object, offset: object) -> tuple[object, Callable[..., object]]:
@@ -62,39 +63,18 @@ def _prefetch(_context: object, record: object, offset: object) -> tuple[object,
 
 
 # Starts loading the memory at some bytes into a record. It is only a hint, and never faults.
-prefetch: Callable[[Record, int], None] = intrinsic(_prefetch)
+prefetch: Callable[[Record, int], None] = _hint(_prefetch)
 
 
-def kernel(function: F, *, module: str | None = None, nogil: bool = False) -> F:
-    """A function that Python calls, compiled on first use and cached on disk.
-
-    Numba notices edits only to the function's own file, and would go on running the old rules after an edit
-    to a callee. It names cache files after the function, so the name carries a digest of every source that
-    ``module`` (by default the function's own) imports.
-    """
-    function.__qualname__ = f"{function.__name__}_{_digest(module or function.__module__)}"
+def kernel(function: F, *, nogil: bool = False) -> F:
+    """A function that Python calls, compiled on first use and cached on disk."""
+    if numba.config.DISABLE_JIT:
+        return cast(F, interpreted(function))
     compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder can be written to, so each process compiles for itself
-        compiled.enable_caching()
+    compiled._cache = SourceKeyedCache(function, (nogil, _OPTIONS))
     return cast(F, compiled)
 
 
 def threaded_kernel(function: F) -> F:
     """A long-running kernel, which lets other threads run beside it."""
     return kernel(function, nogil=True)
-
-
-@cache
-def _source(module: str) -> str:
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    return path.read_text(encoding="utf-8")
-
-
-@cache
-def _digest(module: str) -> str:
-    modules = [module]
-    for name in modules:
-        modules += sorted(set(_OWN_IMPORT.findall(_source(name))) - set(modules))
-    sources = [_source(name) for name in modules]
-    # Numba's own key leaves out bounds checking, which the tests turn on.
-    return hashlib.sha256(repr((sources, numba.config.BOUNDSCHECK)).encode()).hexdigest()[:12]

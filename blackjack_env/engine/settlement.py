@@ -10,7 +10,7 @@ from blackjack_env.engine.house import (
     hole_for_natural,
     showdown,
 )
-from blackjack_env.engine.jit import Record, inline, keep_apart, routine
+from blackjack_env.engine.jit import Record, inline, keep_apart, routine, signed
 from blackjack_env.engine.round import hit, is_natural, take
 from blackjack_env.terms import BETTING, BLACKJACK, LOSE, PENDING, PUSH
 from blackjack_env.totals import AFTER, TOTAL
@@ -62,8 +62,8 @@ def _play_dealer(table: Record, live: bool) -> None:
     if shoe.dealt + 2 <= shoe.ready:
         # A processor guesses wrong half the time whether the dealer draws. It is quicker to add up the next
         # two cards regardless, and then take those that were due.
-        after_one = AFTER[dealer.state, shoe.cards[shoe.dealt]]
-        after_two = AFTER[after_one, shoe.cards[shoe.dealt + 1]]
+        after_one = signed(AFTER[dealer.state, shoe.cards[shoe.dealt]])
+        after_two = signed(AFTER[after_one, shoe.cards[shoe.dealt + 1]])
         first_due = live & dealer_draws(house, dealer.state)
         due = int(first_due) + int(first_due & dealer_draws(house, after_one))
         dealer.state = (dealer.state | after_one << 8 | after_two << 16) >> 8 * due & 0xFF

@@ -161,11 +161,10 @@ class Kernels:
                 _fill_mask(game, masks[row])
             return TAKEN, 0
 
-        module = play.__module__
-        self.seed = kernel(seed, module=module)
-        self.ready = kernel(ready, module=module)
-        self.look = kernel(look, module=module)
-        self.reset_one = kernel(reset_one, module=module)
-        self.step_one = kernel(step_one, module=module)
-        self.reset_many = kernel(reset_many, module=module)
-        self.step_many = kernel(step_many, module=module)
+        self.seed = kernel(seed)
+        self.ready = kernel(ready)
+        self.look = kernel(look)
+        self.reset_one = kernel(reset_one)
+        self.step_one = kernel(step_one)
+        self.reset_many = kernel(reset_many)
+        self.step_many = kernel(step_many)

@@ -46,8 +46,8 @@ class PolicyKernels:
                     action = move(parameters[0], game.count.unseen, signed(situation(game.table)))
                 play(game, ledgers, action, results)
 
-        self.decide = kernel(decide, module=move.__module__)
-        self.play_shoes = kernel(play_shoes, module=move.__module__, nogil=True)
+        self.decide = kernel(decide)
+        self.play_shoes = kernel(play_shoes, nogil=True)
 
 
 class CompiledPolicy:
