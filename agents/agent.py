@@ -2,8 +2,8 @@
 
 from typing import Any, Generic, Protocol, TypeVar
 
-from agents.casino import Casino
-from agents.options import Options
+from blackjack_env.agents.casino import Casino
+from blackjack_env.agents.options import Options
 from blackjack_env.engine.generator import derive_seed
 from blackjack_env.engine.jit import Array
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.chart import Chart
-from blackjack_env.codes import CODES, ROWS, state_of_row
 from blackjack_env.engine.jit import Array
 from blackjack_env.envs.game import Game
-from blackjack_env.solver.solution import solution_of
-from blackjack_env.totals import SOFT, TOTAL
+from blackjack_env.game.totals import SOFT, TOTAL
+from blackjack_env.strategy.chart import Chart
+from blackjack_env.strategy.notation import CODES, ROWS, state_of_row
+from blackjack_env.strategy.solution import solution_of
 
 
 class RandomPlayer:
@@ -41,7 +41,7 @@ def basic_strategy(game: Game) -> Chart:
 
 
 def hi_lo(game: Game) -> Any:
-    from agents.counter import HI_LO
+    from blackjack_env.agents.counter import HI_LO
 
     return HI_LO.at(game)
 

@@ -3,7 +3,9 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agents.options import (
+from blackjack_env._util.checks import one_of
+from blackjack_env._util.extras import needs_extra
+from blackjack_env.agents.options import (
     CountingPPOOptions,
     DeepOptions,
     DQNOptions,
@@ -13,12 +15,10 @@ from agents.options import (
     PPOOptions,
     TabularOptions,
 )
-from blackjack_env.checks import one_of
-from blackjack_env.extras import needs_extra
 
 if TYPE_CHECKING:
-    from agents.agent import Learner
-    from agents.casino import Casino
+    from blackjack_env.agents.agent import Learner
+    from blackjack_env.agents.casino import Casino
 
 FULL, COUNTING = ENV_IDS = ("Blackjack-Full-v0", "Blackjack-Counting-v0")
 
@@ -33,12 +33,12 @@ class Entry(NamedTuple):
 
 
 LEARNERS = {
-    "q-learning": Entry("agents.q_learning:QLearning", {FULL: TabularOptions}),
-    "monte-carlo": Entry("agents.monte_carlo:MonteCarlo", {FULL: OnPolicyOptions}),
-    "sarsa": Entry("agents.sarsa:Sarsa", {FULL: OnPolicyOptions}),
-    "ppo": Entry("agents.ppo:PPO", {FULL: PPOOptions, COUNTING: CountingPPOOptions}),
-    "dqn": Entry("agents.dqn:DQN", {FULL: DQNOptions}),
-    "linear": Entry("agents.linear:Linear", {COUNTING: LinearOptions}),
+    "q-learning": Entry("blackjack_env.agents.compiled.q_learning:QLearning", {FULL: TabularOptions}),
+    "monte-carlo": Entry("blackjack_env.agents.compiled.monte_carlo:MonteCarlo", {FULL: OnPolicyOptions}),
+    "sarsa": Entry("blackjack_env.agents.compiled.sarsa:Sarsa", {FULL: OnPolicyOptions}),
+    "ppo": Entry("blackjack_env.agents.deep.ppo:PPO", {FULL: PPOOptions, COUNTING: CountingPPOOptions}),
+    "dqn": Entry("blackjack_env.agents.deep.dqn:DQN", {FULL: DQNOptions}),
+    "linear": Entry("blackjack_env.agents.compiled.linear:Linear", {COUNTING: LinearOptions}),
 }
 # Each is a function of `agents.baselines`, from a game to a policy, and the environments that it is shown for.
 BASELINES = {
@@ -67,4 +67,4 @@ def make_learner(agent: str, casino: "Casino", seed: int, options: Options, devi
 
 
 def make_baseline(name: str, game: Any) -> Any:
-    return resolve_name(f"agents.baselines:{BASELINES[name][0]}")(game)
+    return resolve_name(f"blackjack_env.agents.baselines:{BASELINES[name][0]}")(game)

@@ -6,19 +6,19 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from blackjack_env.cards import points_of
-from blackjack_env.chart import Chart
-from blackjack_env.chart_file import read_code, read_rows
-from blackjack_env.codes import CODES, PREFERENCES, ROWS, code_for, state_of_row
 from blackjack_env.engine.counts import HI_LO as HI_LO_TAGS
 from blackjack_env.engine.counts import running_count, true_count
 from blackjack_env.engine.jit import Array, Record, inline
 from blackjack_env.engine.playbook import SITUATIONS
 from blackjack_env.engine.records import layout
 from blackjack_env.envs.counting import CountingGame
-from blackjack_env.scoring.compiled import CompiledPolicy, PolicyKernels, counting_game
-from blackjack_env.solver.solution import solution_of
-from blackjack_env.terms import Action
+from blackjack_env.game.cards import points_of
+from blackjack_env.game.terms import Action
+from blackjack_env.policies.compiled import CompiledPolicy, PolicyKernels, counting_game
+from blackjack_env.strategy.chart import Chart
+from blackjack_env.strategy.chart_file import read_code, read_rows
+from blackjack_env.strategy.notation import CODES, PREFERENCES, ROWS, code_for, state_of_row
+from blackjack_env.strategy.solution import solution_of
 
 FARTHEST = 40  # the largest index, either way
 _LOWEST, _LEVELS = -FARTHEST - 1, 2 * FARTHEST + 2

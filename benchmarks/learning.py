@@ -25,7 +25,9 @@ def train(agent: str, game: str, seed: int) -> Any:
     folder = Path("runs/learning", f"{agent}-{list(GAMES).index(game)}-{seed}")
     if not (folder / "score.json").exists():
         options = f"--agent {agent} --seed {seed} --out {folder} --resume --workers 1 {GAMES[game]}"
-        subprocess.run([sys.executable, "-m", "training", "train", *options.split()], check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, "-m", "blackjack_env.training", "train", *options.split()], check=True, capture_output=True
+        )
     return json.loads((folder / "score.json").read_text())
 
 

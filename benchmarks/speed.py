@@ -121,10 +121,10 @@ def simulation(workers: int = 1, penetration: float = 0.75, **rules: Any) -> Wor
 
 
 def counter(name: str) -> Work:
-    from agents.casino import Casino
-    from agents.counter import HI_LO
-    from agents.linear import Linear
-    from agents.options import LinearOptions
+    from blackjack_env.agents.casino import Casino
+    from blackjack_env.agents.compiled.linear import Linear
+    from blackjack_env.agents.counter import HI_LO
+    from blackjack_env.agents.options import LinearOptions
 
     casino = Casino(COUNTING, {}, 10**7)
     policy: Any = HI_LO.at(casino.game)
@@ -192,7 +192,7 @@ def start_up() -> Iterator[tuple[str, str, str]]:
     yield "Start-up to the first step", f"{statistics.median(warm):.2f} s", "1.5 s"
     yield (
         "Start-up of blackjack --help",
-        f"{min(in_a_new_process('-m', 'training', '--help')[0] for _ in range(3)):.2f} s",
+        f"{min(in_a_new_process('-m', 'blackjack_env.training', '--help')[0] for _ in range(3)):.2f} s",
         "",
     )
     if sys.platform == "linux":

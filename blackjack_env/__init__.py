@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from blackjack_env.cards import Card, Deck, Suit
-from blackjack_env.hand import Hand
-from blackjack_env.rules import DealerRule, Rules
-from blackjack_env.terms import Action, IllegalAction, Outcome, Phase
+from blackjack_env.game.cards import Card, Deck, Suit
+from blackjack_env.game.hand import Hand
+from blackjack_env.game.rules import DealerRule, Rules
+from blackjack_env.game.terms import Action, IllegalAction, Outcome, Phase
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Action",
     "Card",
@@ -36,27 +36,27 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from blackjack_env.chart import Chart
-    from blackjack_env.envs.observation import Observation
+    from blackjack_env.engine.observation import Observation
     from blackjack_env.scoring.evaluation import evaluate
     from blackjack_env.scoring.simulation import simulate
-    from blackjack_env.shoe import Shoe
-    from blackjack_env.solver.solution import solve
-    from blackjack_env.table import Player, Table
+    from blackjack_env.strategy.chart import Chart
+    from blackjack_env.strategy.solution import solve
+    from blackjack_env.table.shoe import Shoe
+    from blackjack_env.table.table import Player, Table
 else:
     _HOMES = {
-        "Chart": "chart",
-        "Observation": "envs.observation",
-        "Player": "table",
-        "Shoe": "shoe",
-        "Table": "table",
+        "Chart": "strategy.chart",
+        "Observation": "engine.observation",
+        "Player": "table.table",
+        "Shoe": "table.shoe",
+        "Table": "table.table",
         "evaluate": "scoring.evaluation",
         "simulate": "scoring.simulation",
-        "solve": "solver.solution",
+        "solve": "strategy.solution",
     }
 
     def __getattr__(name: str) -> object:
-        if name in ("pettingzoo", "sb3", "wrappers"):
+        if name in ("agents", "pettingzoo", "sb3", "training", "wrappers"):
             return importlib.import_module(f"{__name__}.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

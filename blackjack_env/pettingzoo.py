@@ -6,7 +6,8 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from blackjack_env.checks import one_of
+from blackjack_env._util.checks import one_of
+from blackjack_env._util.extras import needs_extra
 from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
 from blackjack_env.engine.dealing import cut_card_reached
 from blackjack_env.engine.generator import check_seed, seed_words
@@ -19,9 +20,8 @@ from blackjack_env.envs.counting import CountingGame, count_last_cards, observe,
 from blackjack_env.envs.kernels import NEEDS_RESET, OUT_OF_SPACE
 from blackjack_env.envs.single import RENDER_FPS, draw_frame
 from blackjack_env.envs.vector import FRAME_MODES
-from blackjack_env.extras import needs_extra
-from blackjack_env.terms import BETTING, DEALER, MOVES, ONLY_STAND, STAND
-from blackjack_env.view import TableView
+from blackjack_env.game.terms import BETTING, DEALER, MOVES, ONLY_STAND, STAND
+from blackjack_env.render.view import TableView
 
 with needs_extra("pettingzoo"):
     from pettingzoo import AECEnv

@@ -7,10 +7,10 @@ import gymnasium
 from gymnasium import spaces
 
 from blackjack_env.engine.house import showdown
-from blackjack_env.envs.observation import BUST_TOTAL, FIELD_SIZES, FIELDS, FIRST_FINISHED
-from blackjack_env.rules import Rules
-from blackjack_env.solver.solution import solve
-from blackjack_env.terms import Outcome
+from blackjack_env.engine.observation import BUST_TOTAL, FIELD_SIZES, FIELDS, FIRST_FINISHED
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.terms import Outcome
+from blackjack_env.strategy.solution import solve
 
 Key = tuple[int, ...]
 

@@ -7,7 +7,7 @@ With ``episode="round"``, reset with ``options={"minari_autoseed": False}``, or 
 import gymnasium
 import minari
 
-from agents.counter import HI_LO
+from blackjack_env.agents.counter import HI_LO
 
 env = minari.DataCollector(gymnasium.make("blackjack_env:Blackjack-Counting-v0"), record_infos=True)
 policy = HI_LO.at(env)

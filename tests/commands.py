@@ -9,7 +9,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from training.cli import main
+from blackjack_env.training.cli.main import main
 
 STORED = Path(__file__).parent / "runs" / "format-1"
 
@@ -26,7 +26,7 @@ def as_json(line, **options):
 
 def started(line):
     """In a process, and a process group, of its own."""
-    command = [sys.executable, "-P", "-m", "training", *shlex.split(line)]
+    command = [sys.executable, "-P", "-m", "blackjack_env.training", *shlex.split(line)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
 
 

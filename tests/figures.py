@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from blackjack_env import Chart, DealerRule, Rules
-from blackjack_env.codes import ROWS
+from blackjack_env.strategy.notation import ROWS
 
 
 @cache

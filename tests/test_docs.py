@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from imageio_ffmpeg import count_frames_and_secs
 
+from blackjack_env.training.cli.main import main
 from tests.commands import blackjack
-from training.cli import main
 
 pytestmark = pytest.mark.usefixtures("folder")
 ROOT = Path(__file__).parents[1]

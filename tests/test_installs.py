@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import venv
 from pathlib import Path
 
 import pytest
+
+import blackjack_env
 
 ROOT = Path(__file__).parents[1]
 TRAIN_EXTRA = ("torch", "stable_baselines3", "sb3_contrib", "functorch")
@@ -47,23 +50,37 @@ def installed(tmp_path_factory):
             (packages / entry.name).symlink_to(entry)
     run(home / "venv/bin/python", *pip[1:], "install", "--no-deps", "--no-index", next(home.glob("*.whl")))
     # Files in place of the cache folders make the install read-only to numba, even for a user who may write anywhere.
-    for name in ("blackjack_env", "agents"):
-        for cache in list((packages / name).rglob("__pycache__")):
-            shutil.rmtree(cache)
-            cache.touch()
+    for cache in list((packages / "blackjack_env").rglob("__pycache__")):
+        shutil.rmtree(cache)
+        cache.touch()
     return home / "venv" / "bin", packages
 
 
 def test_a_read_only_install_runs_the_main_job_beside_a_users_agents_and_training(installed, folder):
-    scripts, packages = installed
+    scripts = installed[0]
     for name in ("agents", "training"):
         Path(name).mkdir()
         Path(name, "__init__.py").write_text("raise SystemExit('the wrong package')")
     result = run(scripts / "blackjack", "train", "--steps", "2e6", "--json", XDG_CACHE_HOME=str(folder / "cache"))
     assert json.loads(result)["regret"] < 0.005
     assert 'pip install ".[train]"' in run(scripts / "blackjack", "train", "--agent", "ppo", code=1)
-    assert all((packages / name / "py.typed").exists() for name in ("blackjack_env", "agents", "training"))
-    assert (packages / "training/report/templates/page.html").exists()
+    assert run(scripts / "python", "-m", "blackjack_env.training", "--version").endswith(
+        f"{blackjack_env.__version__}\n"
+    )
+
+
+def test_every_source_file_is_installed_and_all_under_one_name(installed):
+    record = next(installed[1].glob("blackjack_env-*.dist-info")) / "RECORD"
+    files = {line.split(",")[0] for line in record.read_text().splitlines()}
+    ours = {name for name in files if not re.search(r"dist-info|__pycache__|/bin/", name)}
+    assert ours == {
+        (
+            Path("blackjack_env") / path.relative_to(ROOT / "blackjack_env" if name == "blackjack_env" else ROOT)
+        ).as_posix()
+        for name in ("blackjack_env", "agents", "training")
+        for path in (ROOT / name).rglob("*.*")
+        if "__pycache__" not in path.parts
+    }
 
 
 def test_it_runs_with_nowhere_to_keep_a_cache(installed, folder):

@@ -1,4 +1,4 @@
-from training.cli import main
+from blackjack_env.training.cli.main import main
 
 if __name__ == "__main__":
     main(prog_name="blackjack")

@@ -14,13 +14,13 @@ from typing import Any
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from agents.agent import Learner
-from agents.casino import Casino
-from agents.catalogue import make_learner
+from blackjack_env._util.files import read_bytes
+from blackjack_env.agents.agent import Learner
+from blackjack_env.agents.casino import Casino
+from blackjack_env.agents.catalogue import make_learner
 from blackjack_env.engine.jit import Array
-from blackjack_env.files import read_bytes
-from training.files import LOCK, PARTIAL, as_json, explain, write_atomically, write_csv
-from training.recipe import Recipe
+from blackjack_env.training.config import Recipe
+from blackjack_env.training.files import LOCK, PARTIAL, as_json, explain, write_atomically, write_csv
 
 FORMAT = 1
 _RECIPE, _CHECKPOINT, _CURVE, _SCORE = "run.json", "checkpoint.safetensors", "curve.csv", "score.json"

@@ -6,14 +6,14 @@ from typing import Any
 
 from tensorboard.summary import Writer
 
-from agents.agent import Learner
-from agents.catalogue import FULL
 from blackjack_env import evaluate
+from blackjack_env._util.progress import progress_bar
+from blackjack_env.agents.agent import Learner
+from blackjack_env.agents.catalogue import FULL
 from blackjack_env.engine.generator import derive_seed
-from blackjack_env.progress import progress_bar
-from blackjack_env.scoring.compiled import is_compiled
-from training.recipe import Recipe
-from training.runs import Point, Progress, Run
+from blackjack_env.policies.compiled import is_compiled
+from blackjack_env.training.config import Recipe
+from blackjack_env.training.runs import Point, Progress, Run
 
 # Shares of the budget. The early ones are for the curve's log scale. Stages seed the cards, so they are part of
 # the run format.

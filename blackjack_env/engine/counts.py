@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from blackjack_env.cards import DECK_SIZE
 from blackjack_env.engine.jit import Record, inline, keep_apart, routine, signed
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.unseen import hole_place
-from blackjack_env.totals import POINTS
+from blackjack_env.game.cards import DECK_SIZE
+from blackjack_env.game.totals import POINTS
 
 ONE_DECK = np.array([DECK_SIZE, *np.bincount(POINTS)[1:]], np.int32)
 HI_LO = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1], np.int32)

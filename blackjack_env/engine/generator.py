@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blackjack_env.checks import whole
+from blackjack_env._util.checks import whole
 from blackjack_env.engine.jit import Array, Record, inline, routine, signed
 
 MAX_SEED = 2**128 - 1  # the size of a SeedSequence's pool

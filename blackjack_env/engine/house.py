@@ -6,9 +6,9 @@ import numpy as np
 
 from blackjack_env.engine.jit import Array, Record, inline, signed
 from blackjack_env.engine.records import HOUSE
-from blackjack_env.rules import Rules
-from blackjack_env.terms import DOUBLE, HIT, ONLY_STAND, PUSH, SPLIT, SURRENDER, Outcome
-from blackjack_env.totals import ACE, SOFT, STATES, TEN, TOTAL
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.terms import DOUBLE, HIT, ONLY_STAND, PUSH, SPLIT, SURRENDER, Outcome
+from blackjack_env.game.totals import ACE, SOFT, STATES, TEN, TOTAL
 
 INSURANCE_COST = 0.5  # of the bet
 INSURANCE_PAYS = 2

@@ -10,8 +10,8 @@ import numpy as np
 from blackjack_env.engine.jit import Array, Record, inline
 from blackjack_env.engine.round import act, deal, is_pair
 from blackjack_env.engine.settlement import finish, seat_result
-from blackjack_env.terms import DEALER, INSURANCE_OFFER, MOVES, SPLIT, SURRENDER_OFFER
-from blackjack_env.totals import STATES
+from blackjack_env.game.terms import DEALER, INSURANCE_OFFER, MOVES, SPLIT, SURRENDER_OFFER
+from blackjack_env.game.totals import STATES
 
 OPTIONS = 1 << (MOVES - 1)
 PLAYBOOK_SHAPE = (11, STATES, OPTIONS)

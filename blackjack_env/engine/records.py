@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.cards import DECK_SIZE
 from blackjack_env.engine.jit import Array
-from blackjack_env.rules import MAX_DECKS, MAX_HANDS, MAX_SEATS
-from blackjack_env.terms import Outcome
-from blackjack_env.totals import STATES
+from blackjack_env.game.cards import DECK_SIZE
+from blackjack_env.game.rules import MAX_DECKS, MAX_HANDS, MAX_SEATS
+from blackjack_env.game.terms import Outcome
+from blackjack_env.game.totals import STATES
 
 SHOE_CAPACITY = MAX_DECKS * DECK_SIZE
 

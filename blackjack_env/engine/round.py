@@ -11,8 +11,8 @@ from blackjack_env.engine.house import (
     legal_moves,
 )
 from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine, signed
-from blackjack_env.rules import Rules
-from blackjack_env.terms import (
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.terms import (
     BETTING,
     BLACKJACK,
     BUST,
@@ -29,7 +29,7 @@ from blackjack_env.terms import (
     SURRENDER_OFFER,
     SURRENDERED,
 )
-from blackjack_env.totals import ACE, AFTER, NATURAL, POINTS, TOTAL
+from blackjack_env.game.totals import ACE, AFTER, NATURAL, POINTS, TOTAL
 
 
 def set_table(tables: Array, rules: Rules, penetration: float, seats: int = 1) -> None:

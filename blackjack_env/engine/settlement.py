@@ -12,8 +12,8 @@ from blackjack_env.engine.house import (
 )
 from blackjack_env.engine.jit import Record, inline, keep_apart, routine, signed
 from blackjack_env.engine.round import hit, is_natural, take
-from blackjack_env.terms import BETTING, BLACKJACK, LOSE, PENDING, PUSH
-from blackjack_env.totals import AFTER, TOTAL
+from blackjack_env.game.terms import BETTING, BLACKJACK, LOSE, PENDING, PUSH
+from blackjack_env.game.totals import AFTER, TOTAL
 
 
 @inline

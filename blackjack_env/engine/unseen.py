@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from blackjack_env.cards import DECK_SIZE, RANK_LETTERS, Card, Cards, Suit, read_cards
 from blackjack_env.engine.generator import below, seed_generator
 from blackjack_env.engine.house import hole_for_natural
 from blackjack_env.engine.jit import Array, Record, inline, routine, signed
 from blackjack_env.engine.round import is_natural
-from blackjack_env.terms import BETTING, BLACKJACK, DEALER, PLAYING
-from blackjack_env.totals import AFTER, POINTS
+from blackjack_env.game.cards import DECK_SIZE, RANK_LETTERS, Card, Cards, Suit, read_cards
+from blackjack_env.game.terms import BETTING, BLACKJACK, DEALER, PLAYING
+from blackjack_env.game.totals import AFTER, POINTS
 
 
 def stack(shoe: Record, cards: Cards) -> int:

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from blackjack_env.cards import Cards
-from blackjack_env.checks import whole
+from blackjack_env._util.checks import whole
 from blackjack_env.engine.generator import MAX_SEED, check_seed, seed_words
 from blackjack_env.engine.jit import Array
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.envs.game import Game
-from blackjack_env.rules import MAX_HANDS
-from blackjack_env.view import TableView
+from blackjack_env.game.cards import Cards
+from blackjack_env.game.rules import MAX_HANDS
+from blackjack_env.render.view import TableView
 
 MAX_TABLES = 10_000_000
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
-from blackjack_env.checks import one_of, whole
+from blackjack_env._util.checks import one_of, whole
 from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
 from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine
@@ -20,9 +20,9 @@ from blackjack_env.envs.game import Game
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
-from blackjack_env.rules import MAX_SEATS, Rules, RulesLike
-from blackjack_env.terms import BETTING, DEALER, MOVES, STAND, IllegalAction, actions_in
-from blackjack_env.view import TableView
+from blackjack_env.game.rules import MAX_SEATS, Rules, RulesLike
+from blackjack_env.game.terms import BETTING, DEALER, MOVES, STAND, IllegalAction, actions_in
+from blackjack_env.render.view import TableView
 
 MAX_BETS = 24
 MAX_BET = 1_000_000
@@ -148,7 +148,7 @@ class CountingGame(Game):
         self.setup["bet_actions"] = (1 << self.actions) - (1 << MOVES)
         self.setup["smallest_bet"] = MOVES + self.bets.index(min(self.bets))
         if self.seats > 1 or 0 in self.bets:
-            from blackjack_env.solver.solution import solution_of  # a lone player does not wait for the solver
+            from blackjack_env.strategy.solution import solution_of
 
             self.setup["basic"] = solution_of(self.rules).basic_strategy.playbook.ravel()
 

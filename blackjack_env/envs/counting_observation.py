@@ -3,12 +3,12 @@
 import numpy as np
 from gymnasium import spaces
 
-from blackjack_env.cards import DECK_SIZE, points_label
 from blackjack_env.engine.counts import HI_LO, running_count, true_count
 from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, observe_seat
 from blackjack_env.engine.records import SHOE_CAPACITY
-from blackjack_env.envs.observation import FIELD_SIZES, FIELDS, Observation, observe_seat
-from blackjack_env.terms import BETTING
+from blackjack_env.game.cards import DECK_SIZE, points_label
+from blackjack_env.game.terms import BETTING
 
 _RANKS = [points_label(points) for points in range(1, 11)]
 SHOE_FIELDS = {

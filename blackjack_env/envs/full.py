@@ -8,17 +8,17 @@ from gymnasium.vector import AutoresetMode
 
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
 from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.observation import FIELD_SIZES, Observation, observe_seat
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal
 from blackjack_env.engine.settlement import finish, seat_result
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
-from blackjack_env.envs.observation import FIELD_SIZES, Observation, observe_seat
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
-from blackjack_env.rules import Rules, RulesLike
-from blackjack_env.terms import DEALER
-from blackjack_env.view import TableView
+from blackjack_env.game.rules import Rules, RulesLike
+from blackjack_env.game.terms import DEALER
+from blackjack_env.render.view import TableView
 
 
 @inline

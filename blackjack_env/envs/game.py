@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from blackjack_env.cards import DECK_SIZE, Cards
-from blackjack_env.checks import one_of, share
+from blackjack_env._util.checks import one_of, share
 from blackjack_env.engine.jit import Array, Record
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.round import set_table
 from blackjack_env.engine.unseen import stack
 from blackjack_env.envs.kernels import NEEDS_RESET, OUT_OF_SPACE, Kernels
-from blackjack_env.rules import Rules
-from blackjack_env.terms import MOVES, Action, IllegalAction, actions_in
-from blackjack_env.view import TableView
+from blackjack_env.game.cards import DECK_SIZE, Cards
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.terms import MOVES, Action, IllegalAction, actions_in
+from blackjack_env.render.view import TableView
 
 _CARDS_A_HAND = 2.7
 

@@ -9,17 +9,17 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy import empty, zeros
 
-from blackjack_env.cards import DECK_SIZE
-from blackjack_env.checks import one_of
+from blackjack_env._util.checks import one_of
 from blackjack_env.engine.generator import check_seed, seed_words
 from blackjack_env.engine.jit import Array, Record, kernel
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.unseen import redraw_unseen
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.kernels import OUT_OF_SPACE
+from blackjack_env.game.cards import DECK_SIZE
+from blackjack_env.game.rules import MAX_HANDS, Rules
 from blackjack_env.render.text import as_text
-from blackjack_env.rules import MAX_HANDS, Rules
-from blackjack_env.view import TableView
+from blackjack_env.render.view import TableView
 
 if TYPE_CHECKING:
     from blackjack_env.render.picture import Window

@@ -11,12 +11,12 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from blackjack_env.checks import one_of
+from blackjack_env._util.checks import one_of
 from blackjack_env.engine.jit import Array
 from blackjack_env.envs.batch import Batch
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.single import RENDER_FPS, draw_frame
-from blackjack_env.rules import MAX_HANDS, Rules
+from blackjack_env.game.rules import MAX_HANDS, Rules
 
 FRAME_MODES = ("ansi", "rgb_array")
 

@@ -10,12 +10,12 @@ import pygame
 from numpy.typing import NDArray
 from pygame import Surface
 
-from blackjack_env.cards import Card
-from blackjack_env.hand import Hand
+from blackjack_env.game.cards import Card
+from blackjack_env.game.hand import Hand
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.terms import Outcome, Phase
 from blackjack_env.render.sprites import GOLD, INK, RED, WHITE, Colour, card_sprite, centre, chip_sprite, lettering
-from blackjack_env.rules import Rules
-from blackjack_env.terms import Outcome, Phase
-from blackjack_env.view import TableView
+from blackjack_env.render.view import TableView
 
 WIDTH, HEIGHT = 880, 560
 _MARGIN = 30

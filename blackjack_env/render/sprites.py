@@ -6,7 +6,7 @@ from functools import lru_cache
 import pygame
 from pygame import Surface
 
-from blackjack_env.cards import Card, Suit
+from blackjack_env.game.cards import Card, Suit
 
 Colour = tuple[int, int, int]
 WHITE, INK, RED, GOLD, NAVY = (252, 250, 244), (28, 30, 36), (196, 30, 48), (240, 200, 90), (32, 58, 122)

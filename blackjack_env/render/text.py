@@ -1,7 +1,7 @@
 """A table as lines of text."""
 
-from blackjack_env.terms import Phase
-from blackjack_env.view import TableView
+from blackjack_env.game.terms import Phase
+from blackjack_env.render.view import TableView
 
 
 def as_text(view: TableView) -> str:

@@ -1,6 +1,6 @@
 """Stable-Baselines3 support. It needs the ``train`` extra."""
 
-from blackjack_env.extras import needs_extra
+from blackjack_env._util.extras import needs_extra
 
 with needs_extra("train"):
     from blackjack_env.sb3.callback import RegretCallback

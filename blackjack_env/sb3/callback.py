@@ -5,9 +5,9 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from blackjack_env.checks import whole
+from blackjack_env._util.checks import whole
 from blackjack_env.envs.full import FullGame
-from blackjack_env.scoring.drivers import Wrapper
+from blackjack_env.policies.runners import Wrapper
 from blackjack_env.scoring.evaluation import evaluate
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from blackjack_env.checks import one_of
+from blackjack_env._util.checks import one_of
 from blackjack_env.engine.jit import Array
 from blackjack_env.envs.batch import Batch
 from blackjack_env.envs.game import Game

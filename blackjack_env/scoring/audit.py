@@ -14,9 +14,9 @@ from blackjack_env.engine.records import TABLE, layout
 from blackjack_env.engine.round import act, deal
 from blackjack_env.envs.full import FullGame, observe, prepare, settle
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels
-from blackjack_env.rules import MAX_HANDS
+from blackjack_env.game.rules import MAX_HANDS
+from blackjack_env.game.terms import DEALER, MOVES, STAND
 from blackjack_env.scoring.ratios import add_shoe
-from blackjack_env.terms import DEALER, MOVES, STAND
 
 ILLEGAL = MOVES  # a vote for any illegal action
 UNKNOWN = 255

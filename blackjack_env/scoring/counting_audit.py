@@ -10,8 +10,8 @@ from blackjack_env.envs.counting import COUNTING_FIELDS, SETUP_FIELDS, CountingG
 from blackjack_env.envs.counting import play as play_unrecorded
 from blackjack_env.envs.counting import start as start_unrecorded
 from blackjack_env.envs.kernels import Kernels
+from blackjack_env.game.terms import BETTING
 from blackjack_env.scoring.ratios import add_shoe
-from blackjack_env.terms import BETTING
 
 FARTHEST = 10  # true counts beyond this, either way, are pooled with it
 WON, ROUNDS, BET = range(1, 4)  # the totals of a shoe

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from blackjack_env._util.chunks import check_rounds
 from blackjack_env.engine.generator import check_seed, derive_seed
 from blackjack_env.envs.full import FullGame
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.lookup import game_of
-from blackjack_env.scoring.chunks import check_rounds
-from blackjack_env.scoring.drivers import Wrapper
+from blackjack_env.policies.runners import Wrapper
 from blackjack_env.scoring.regret import Evaluation, score_play
 
 if TYPE_CHECKING:

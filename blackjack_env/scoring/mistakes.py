@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.cards import points_label
-from blackjack_env.chart import Chart
-from blackjack_env.codes import (
+from blackjack_env.engine.jit import Array
+from blackjack_env.game.cards import points_label
+from blackjack_env.game.terms import INSURE, Action
+from blackjack_env.game.totals import ACE
+from blackjack_env.strategy.chart import Chart
+from blackjack_env.strategy.notation import (
     CODES,
     IS_INSURANCE_OFFER,
     MOVE_OF,
@@ -17,10 +20,7 @@ from blackjack_env.codes import (
     page_of,
     row_label,
 )
-from blackjack_env.engine.jit import Array
-from blackjack_env.solver.solution import Solution
-from blackjack_env.terms import INSURE, Action
-from blackjack_env.totals import ACE
+from blackjack_env.strategy.solution import Solution
 
 _FREE = 1e-13  # a smaller cost is rounding
 

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.cards import points_label
-from blackjack_env.chart import Chart
-from blackjack_env.codes import ROWS, UPCARDS, row_label
+from blackjack_env._util.progress import progress_bar
 from blackjack_env.engine.generator import derive_seed
 from blackjack_env.engine.jit import Array
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.envs.full import FullGame
-from blackjack_env.progress import progress_bar
-from blackjack_env.rules import Rules
+from blackjack_env.game.cards import points_label
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.terms import STAND
+from blackjack_env.policies.runners import Driver, Wrapper, driver_for, play_shoes
 from blackjack_env.scoring.audit import CONTROL_ROUNDS, CONTROL_WON, ILLEGAL, ROUNDS, SPLIT_HAND, WON, AuditGame
-from blackjack_env.scoring.drivers import Driver, Wrapper, driver_for, play_shoes
 from blackjack_env.scoring.mistakes import Mistake, mistakes_of, read_chart
 from blackjack_env.scoring.ratios import Estimate, interval, ratio
 from blackjack_env.scoring.simulation import Simulation, simulate
-from blackjack_env.solver.solution import solution_of
-from blackjack_env.terms import STAND
+from blackjack_env.strategy.chart import Chart
+from blackjack_env.strategy.notation import ROWS, UPCARDS, row_label
+from blackjack_env.strategy.solution import solution_of
 
 GOAL = 2.8e-5  # the standard error at which play stops
 _PILOT = 100_000  # rounds

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.chart import Chart
-from blackjack_env.checks import share
+from blackjack_env._util.checks import share
+from blackjack_env._util.chunks import check_rounds, sum_chunks
 from blackjack_env.engine.dealing import cut_card_reached, seed_shoe, shuffle
 from blackjack_env.engine.generator import check_seed
 from blackjack_env.engine.jit import Array, threaded_kernel
 from blackjack_env.engine.playbook import play_round
 from blackjack_env.engine.records import TABLE
 from blackjack_env.engine.round import set_table
-from blackjack_env.rules import MAX_HANDS, Rules, RulesLike
-from blackjack_env.scoring.chunks import check_rounds, sum_chunks
+from blackjack_env.game.rules import MAX_HANDS, Rules, RulesLike
+from blackjack_env.game.terms import BLACKJACK, Outcome
 from blackjack_env.scoring.ratios import add_shoe, interval, moments_for, ratio
-from blackjack_env.terms import BLACKJACK, Outcome
+from blackjack_env.strategy.chart import Chart
 
 # Apart from a natural's payout, a round's result is a whole number of half bets, this many at most.
 _HALVES = 2 * (2 * MAX_HANDS + 1)

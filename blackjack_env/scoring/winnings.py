@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_env.chart import Chart
+from blackjack_env._util.chunks import CHUNK, sum_chunks
+from blackjack_env._util.progress import progress_bar
 from blackjack_env.engine.generator import derive_seed
 from blackjack_env.engine.jit import Array
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.envs.counting import CountingGame
-from blackjack_env.progress import progress_bar
-from blackjack_env.rules import MAX_HANDS, Rules
-from blackjack_env.scoring.chunks import CHUNK, sum_chunks
-from blackjack_env.scoring.compiled import CompiledPolicy, FlatBettor
+from blackjack_env.game.rules import MAX_HANDS, Rules
+from blackjack_env.policies.compiled import CompiledPolicy, FlatBettor
+from blackjack_env.policies.runners import Wrapper, driver_for, play_shoes
 from blackjack_env.scoring.counting_audit import BET, FARTHEST, ROUNDS, SQUARES, WON, CountingAudit
-from blackjack_env.scoring.drivers import Wrapper, driver_for, play_shoes
 from blackjack_env.scoring.ratios import interval, ratio
+from blackjack_env.strategy.chart import Chart
 
 GOAL = 2e-4  # units a round: the standard error to which a compiled policy is played
 BANKROLL = 1000  # units

@@ -7,9 +7,11 @@ Bust hands, which are most, are what is left over.
 
 import numpy as np
 
-from blackjack_env.cards import DECK_SIZE
 from blackjack_env.engine.house import dealer_draws, showdown
 from blackjack_env.engine.jit import Record, inline, routine
+from blackjack_env.game.cards import DECK_SIZE
+from blackjack_env.game.terms import LOSE, WIN
+from blackjack_env.game.totals import AFTER, NATURAL, TOTAL
 from blackjack_env.solver.lattice import (
     BUSTED,
     COUNT,
@@ -23,8 +25,6 @@ from blackjack_env.solver.lattice import (
     WITH,
 )
 from blackjack_env.solver.problem import DEALER_NATURAL, FINALS, LANES, LOWEST_FINAL, cards_left, left
-from blackjack_env.terms import LOSE, WIN
-from blackjack_env.totals import AFTER, NATURAL, TOTAL
 
 _CARD_OF = np.array([0, *range(0, DECK_SIZE, 4)])  # a card code for each number of points
 

@@ -2,9 +2,9 @@
 
 from blackjack_env.engine.house import hole_for_natural
 from blackjack_env.engine.jit import Array, Record, routine
+from blackjack_env.game.terms import BUST
 from blackjack_env.solver.lattice import BUSTED, WITH
 from blackjack_env.solver.problem import cards_left, left
-from blackjack_env.terms import BUST
 
 
 @routine

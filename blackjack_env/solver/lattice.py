@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from blackjack_env.totals import TEN, state_of
+from blackjack_env.game.totals import TEN, state_of
 
 BUSTED = -1
 EMPTY = 0

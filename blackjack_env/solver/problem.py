@@ -8,9 +8,9 @@ passing it. Conditioning comes last, in ``Solution``.
 from blackjack_env.engine.house import hole_for_natural
 from blackjack_env.engine.jit import Record, inline
 from blackjack_env.engine.records import HOUSE, layout
-from blackjack_env.rules import MAX_HANDS
+from blackjack_env.game.rules import MAX_HANDS
+from blackjack_env.game.terms import INSURE
 from blackjack_env.solver.lattice import COUNT, HANDS, LONGEST, SIZE
-from blackjack_env.terms import INSURE
 
 LANES = 128  # shoes for which the dealer's odds are worked out at once
 LOWEST_FINAL = 15

@@ -12,12 +12,12 @@ import numpy as np
 from blackjack_env.engine.house import legal_moves
 from blackjack_env.engine.jit import Array, Record, inline, routine
 from blackjack_env.engine.playbook import options_of
-from blackjack_env.rules import MAX_HANDS
+from blackjack_env.game.rules import MAX_HANDS
+from blackjack_env.game.terms import DOUBLE, HIT, INSURE, SPLIT, STAND
 from blackjack_env.solver.dealer import value_standing
 from blackjack_env.solver.drawing import draw_value
 from blackjack_env.solver.lattice import BUSTED, EMPTY, HANDS, IS_PAIR, SHORTEST_FIRST, SIZE, STATE, WITH
 from blackjack_env.solver.problem import SPLIT_TERMS, cards_left, left
-from blackjack_env.terms import DOUBLE, HIT, INSURE, SPLIT, STAND
 
 _PLAYED, _STOOD = 1, 2
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agents.catalogue import COUNTING, FULL
+from blackjack_env.agents.catalogue import COUNTING, FULL
 
 VERSION = 1
 CHECKPOINTS = (1 / 8, 1 / 4, 1 / 2, 1)  # the shares of the budget at which an agent is scored

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
-from blackjack_env.progress import progress_bar
-from training.benchmark.cells import Cell, Outcome
-from training.benchmark.suite import VERSION, Task
-from training.files import locked, write_atomically, write_csv
+from blackjack_env._util.progress import progress_bar
+from blackjack_env.game.terms import Outcome
+from blackjack_env.strategy.chart import Cell
+from blackjack_env.training.benchmark.suite import VERSION, Task
+from blackjack_env.training.files import locked, write_atomically, write_csv
 
 Results = list[tuple[Cell, Outcome]]
 COLUMNS = (

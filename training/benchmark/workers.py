@@ -8,8 +8,10 @@ from typing import Any
 
 import pebble
 
-from blackjack_env.extras import needs_extra
-from training.benchmark.cells import Cell, Outcome, run_cell
+from blackjack_env._util.extras import needs_extra
+from blackjack_env.game.terms import Outcome
+from blackjack_env.strategy.chart import Cell
+from blackjack_env.training.benchmark.trials import run_cell
 
 _ATTEMPTS = 3  # a cell is run again if its worker dies, unless it seems to be the cause
 

@@ -1,0 +1,1 @@
+"""Learners that are compiled on the engine."""

@@ -1,0 +1,15 @@
+"""Monte Carlo control."""
+
+from blackjack_env.agents.compiled.tabular import TabularLearner, trainer
+from blackjack_env.engine.jit import Array, inline
+
+
+@inline
+def result_of_hand(_values: Array, _legal: int, _action: int, outcome: float) -> float:
+    return outcome
+
+
+class MonteCarlo(TabularLearner):
+    """A move is worth what its hand went on to win."""
+
+    train = trainer(result_of_hand)

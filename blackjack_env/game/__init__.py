@@ -1,0 +1,1 @@
+"""Cards, hands and rules, in plain Python."""

@@ -1,0 +1,171 @@
+"""The house rules."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from blackjack_env._util.checks import one_of, whole
+from blackjack_env.game.terms import Outcome
+
+MAX_DECKS = 16
+MAX_HANDS = 4
+MAX_SEATS = 7
+DOUBLE_ON = ("any", "9-11", "10-11", "none")
+SURRENDERS = ("none", "late", "early")
+_MAX_PAYS = 100
+_MAX_DENOMINATOR = 10**6
+
+
+@dataclass(frozen=True)
+class DealerRule:
+    """The lowest hard and soft totals that the dealer stands on, each from 15 to 19."""
+
+    hard: int = 17
+    soft: int = 17
+
+    def __post_init__(self) -> None:
+        for name in ("hard", "soft"):
+            object.__setattr__(self, name, whole(f"the dealer's {name} total", getattr(self, name), 15, 19))
+
+    def __str__(self) -> str:
+        return f"dealer stands on hard {self.hard} and soft {self.soft}"
+
+
+_DEALERS = {"S17": DealerRule(17, 17), "H17": DealerRule(17, 18)}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The house rules, checked when they are made. Two spellings of one game compare equal.
+
+    Attributes:
+        decks: 1 to 16, or ``None`` for an infinite deck.
+        dealer: ``"S17"``, ``"H17"`` or a ``DealerRule``.
+        blackjack_pays: A ratio as text, a ``Fraction`` or a number; kept as text, such as ``"6:5"``.
+        double_on: ``"any"``, ``"9-11"``, ``"10-11"`` (hard totals) or ``"none"``.
+        double_after_split: Whether a split hand may double. Split aces never do.
+        max_hands: The most hands that a seat may split into, 1 to 4.
+        resplit_aces: Whether split aces may be split again.
+        hit_split_aces: Whether split aces may take more than one card each.
+        surrender: ``"none"``, ``"late"`` (after the peek) or ``"early"`` (before it).
+        insurance: Whether insurance is offered on an ace.
+        peek: Whether the dealer checks a hole card for a natural. ``False`` is the European game.
+    """
+
+    decks: int | None = 6
+    dealer: str | DealerRule = "S17"
+    blackjack_pays: str | Fraction | float = "3:2"
+    double_on: str = "any"
+    double_after_split: bool = True
+    max_hands: int = 4
+    resplit_aces: bool = False
+    hit_split_aces: bool = False
+    surrender: str = "none"
+    insurance: bool = False
+    peek: bool = True
+
+    def __post_init__(self) -> None:
+        pays = _read_ratio(self.blackjack_pays)
+        vars(self).update(
+            decks=check_decks(self.decks),
+            dealer=_read_dealer(self.dealer),
+            blackjack_pays=f"{pays.numerator}:{pays.denominator}",
+            double_on=one_of("double_on", self.double_on, DOUBLE_ON),
+            max_hands=whole("max_hands", self.max_hands, 1, MAX_HANDS),
+            surrender=one_of("surrender", self.surrender, SURRENDERS),
+        )
+        for name in (field.name for field in fields(self) if field.type is bool):
+            value = getattr(self, name)
+            if not isinstance(value, bool | np.bool_):
+                raise ValueError(f"{name} must be True or False, not {value!r}")
+            vars(self)[name] = bool(value)
+        if self.surrender == "late" and not self.peek:
+            raise ValueError("late surrender follows the peek: with peek=False, surrender is 'none' or 'early'")
+
+    @classmethod
+    def of(cls, rules: "RulesLike" = None, /, **changes: Any) -> "Rules":
+        """Rules from ``Rules``, a dict or nothing, with some fields changed. A misspelt field is refused."""
+        if isinstance(rules, Mapping):
+            return cls.of(None, **{**rules, **changes})
+        if rules is not None and not isinstance(rules, Rules):
+            raise ValueError(f"rules must be a Rules or a dict of its fields, not {rules!r}")
+        for name in changes:
+            if name not in RULE_NAMES:
+                hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(name, RULE_NAMES, 1))
+                raise ValueError(f"unknown rule {name!r}{hint}; the rules are {', '.join(RULE_NAMES)}")
+        if rules is None:
+            return cls(**changes)
+        return replace(rules, **changes) if changes else rules
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain JSON values, which ``Rules.of`` reads back."""
+        return asdict(self)
+
+    @property
+    def dealer_rule(self) -> DealerRule:
+        return _DEALERS[self.dealer] if isinstance(self.dealer, str) else self.dealer
+
+    @cached_property
+    def payouts(self) -> dict[Outcome, Fraction]:
+        """What each outcome wins for each unit staked."""
+        return {
+            Outcome.PENDING: Fraction(0),
+            Outcome.LOSE: Fraction(-1),
+            Outcome.PUSH: Fraction(0),
+            Outcome.WIN: Fraction(1),
+            Outcome.BLACKJACK: _read_ratio(self.blackjack_pays),
+            Outcome.BUST: Fraction(-1),
+            Outcome.SURRENDER: Fraction(-1, 2),
+        }
+
+    def __str__(self) -> str:
+        splits = self.max_hands > 1
+        doubles = self.double_on != "none"
+        parts = [
+            "infinite deck" if self.decks is None else f"{self.decks} deck{'s' * (self.decks > 1)}",
+            str(self.dealer),
+            f"pays {self.blackjack_pays}",
+            f"double {self.double_on}" if doubles else "no doubling",
+            splits and doubles and ("DAS" if self.double_after_split else "no DAS"),
+            f"{self.max_hands} hands" if splits else "no splitting",
+            splits and self.resplit_aces and "resplit aces",
+            splits and self.hit_split_aces and "hit split aces",
+            self.surrender != "none" and f"{self.surrender} surrender",
+            self.insurance and "insurance",
+            not self.peek and "no hole card",
+        ]
+        return ", ".join(part for part in parts if part)
+
+
+RulesLike = Rules | Mapping[str, Any] | None
+RULE_NAMES = tuple(field.name for field in fields(Rules))
+
+
+def check_decks(decks: object) -> int | None:
+    return None if decks is None else whole("decks (None for an infinite deck)", decks, 1, MAX_DECKS)
+
+
+def _read_dealer(dealer: object) -> str | DealerRule:
+    if isinstance(dealer, Mapping) and set(dealer) <= {"hard", "soft"}:  # as a saved spec brings it back
+        dealer = DealerRule(**dealer)
+    if isinstance(dealer, DealerRule):
+        return next((name for name, rule in _DEALERS.items() if rule == dealer), dealer)
+    return one_of("dealer, unless it is a DealerRule(hard, soft),", dealer, _DEALERS)
+
+
+def _read_ratio(pays: object) -> Fraction:
+    match = re.fullmatch(r"(\d*\.?\d+)(?:\s*(?::|/|to)\s*(\d*\.?\d+))?", str(pays).strip())
+    if match and (stake := Fraction(match[2] or 1)):
+        # A float such as 4 / 3 means the simple ratio beside it.
+        ratio = (Fraction(match[1]) / stake).limit_denominator(_MAX_DENOMINATOR)
+        if 0 < ratio <= _MAX_PAYS:
+            return ratio
+    raise ValueError(
+        f"blackjack_pays must be a ratio above 0 and up to {_MAX_PAYS}:1, such as '3:2', '6:5' or 1.2, not {pays!r}"
+    )

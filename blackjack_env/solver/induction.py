@@ -1,0 +1,95 @@
+"""The value of every hand against one upcard, swept from the longest hands back to the deal."""
+
+from blackjack_env.engine.house import INSURANCE_COST, INSURANCE_PAYS, legal_moves
+from blackjack_env.engine.jit import Array, Record, inline, kernel
+from blackjack_env.engine.playbook import options_of
+from blackjack_env.game.terms import (
+    BLACKJACK,
+    DOUBLE,
+    HIT,
+    INSURE,
+    LOSE,
+    ONLY_STAND,
+    SPLIT,
+    STAND,
+    SURRENDER,
+    SURRENDERED,
+)
+from blackjack_env.game.totals import ACE, NATURAL
+from blackjack_env.solver.dealer import deal_lanes, load_lane, plan_dealer, value_standing
+from blackjack_env.solver.drawing import draw_value
+from blackjack_env.solver.lattice import EMPTY, HANDS, HIGHEST, IS_PAIR, SHORTEST_FIRST, SIZE, STATE, WITH
+from blackjack_env.solver.problem import FINALS, cards_left, left, natural_chance
+from blackjack_env.solver.splits import choose, split_value
+
+
+@inline
+def insurance_value(natural: float) -> float:
+    return INSURANCE_COST * (INSURANCE_PAYS * natural - (1 - natural))
+
+
+@kernel
+def prepare(problems: Array, finals: Array) -> None:
+    """Value standing on every hand, and write the dealer's odds before any player's card into ``finals``."""
+    problem = problems[0]
+    plan_dealer(problem)
+    load_lane(problem, 0, EMPTY, 0, 0)
+    deal_lanes(problem, len(problems))
+    for final in range(FINALS + 1):
+        finals[final] = problem.lane_final[final, 0]
+    for hand in range(HANDS):
+        problem.queue[hand] = hand
+    value_standing(problem, HANDS, 0, 1)
+
+
+@kernel
+def sweep(problems: Array, playbook: Array) -> float:
+    """The expected return against this upcard: of the playbook or, if it is empty, of the best play."""
+    problem = problems[0]
+    values = problem.fixed if len(playbook) else problem.best
+    for place in range(HANDS - 1, -1, -1):
+        hand = SHORTEST_FIRST[place]
+        legal = legal_moves(problem.house, STATE[hand], 3, False, 0, 1)
+        values.action[hand, STAND] = problem.stand[hand]
+        if legal != ONLY_STAND:
+            values.action[hand, HIT] = draw_value(problem, hand, 0, 0, values.onward)
+            values.move[hand] = choose(problem, values, playbook, hand, legal)
+        values.onward[hand] = values.action[hand, values.move[hand]]
+        if SIZE[hand] == 2:
+            values.action[hand, DOUBLE] = 2 * draw_value(problem, hand, 0, 0, problem.stand)
+    values.expected = 0
+    for first in range(1, 11):
+        single = WITH[EMPTY, first]
+        for second in range(first, 11):
+            hand = WITH[single, second]
+            chance = problem.shoe[first] / problem.cards * left(problem, single, second, 0, 0)
+            values.start[hand] = _start_value(problem, values, playbook, hand)
+            values.expected += (1 + (first != second)) * chance / cards_left(problem, single, 0) * values.start[hand]
+    return float(values.expected)
+
+
+@inline
+def _start_value(problem: Record, values: Record, playbook: Array, hand: int) -> float:
+    house, state, optimal = problem.house, STATE[hand], len(playbook) == 0
+    natural = natural_chance(problem, hand)
+    peek_loss = house.pays[LOSE] * natural if house.peek and state != NATURAL else 0.0
+    surrendered = house.pays[SURRENDERED]
+    values.action[hand, SURRENDER] = surrendered - peek_loss if house.early_surrender else surrendered * (1 - natural)
+    if state == NATURAL:
+        values.action[hand, STAND] = house.pays[BLACKJACK] * (1 - natural)
+
+    legal = legal_moves(house, state, 2, IS_PAIR[hand], 0, 1)
+    may_split = bool(legal >> SPLIT & 1)
+    if may_split and (optimal or choose(problem, values, playbook, hand, legal) == SPLIT):
+        values.action[hand, SPLIT] = split_value(problem, values, playbook, HIGHEST[hand])
+    value = values.action[hand, choose(problem, values, playbook, hand, legal)] + peek_loss
+
+    if house.insurance and problem.upcard == ACE:
+        gain = insurance_value(natural)
+        if gain > 0 if optimal else playbook[ACE, state, options_of(1 << INSURE, may_split)] == INSURE:
+            value += gain
+    if house.early_surrender and state != NATURAL:
+        offer = options_of(1 << SURRENDER, may_split)
+        if surrendered > value if optimal else playbook[problem.upcard, state, offer] == SURRENDER:
+            value = surrendered
+    return float(value)

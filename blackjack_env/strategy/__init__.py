@@ -1,0 +1,1 @@
+"""Charts, their files and display, and the solution that users see."""

@@ -1,0 +1,1 @@
+"""The game with players and chips."""

@@ -1,0 +1,38 @@
+"""The ``blackjack`` command."""
+
+from typing import Any
+
+import click
+from pydantic import ValidationError
+
+import blackjack_env
+from blackjack_env._util.extras import MissingExtra
+from blackjack_env.training.cli.benchmark import benchmark
+from blackjack_env.training.cli.play import play
+from blackjack_env.training.cli.score import compare, evaluate, simulate
+from blackjack_env.training.cli.solve import solve
+from blackjack_env.training.cli.train import train
+from blackjack_env.training.files import explain
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Bad input ends in a message, not a traceback."""
+        try:
+            return super().invoke(ctx)
+        except ValidationError as error:
+            raise click.ClickException(explain(error)) from None
+        except BrokenPipeError:
+            raise
+        except (ValueError, OSError, MissingExtra) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(
+    cls=_Commands,
+    commands=[train, evaluate, compare, solve, simulate, play, benchmark],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+@click.version_option(blackjack_env.__version__)
+def main() -> None:
+    """Full casino blackjack for reinforcement learning, with an exact answer key."""

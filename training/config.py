@@ -1,0 +1,45 @@
+"""Everything that decides what a training run learns."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import to_jsonable_python
+
+from blackjack_env.agents.catalogue import options_for
+from blackjack_env.agents.options import Options
+from blackjack_env.engine.generator import MAX_SEED
+from blackjack_env.envs.lookup import game_of
+
+
+def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Every rule and setting of a game, checked, as flat JSON values. Later defaults so cannot change a run."""
+    complete = game_of(env_id, **settings).settings
+    flat: dict[str, Any] = to_jsonable_python(complete.pop("rules").to_dict() | complete)
+    if unknown := set(settings) - set(flat):
+        raise ValueError(f"unknown setting {min(unknown)!r}; the settings are {', '.join(flat)}")
+    return flat
+
+
+class Recipe(BaseModel):
+    """Once made, ``settings`` and ``options`` are checked and complete."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    agent: str
+    env_id: Literal["Blackjack-Full-v0", "Blackjack-Counting-v0"]  # any other id could name a module to import
+    seed: int = Field(ge=0, le=MAX_SEED)
+    settings: dict[str, Any]
+    options: dict[str, Any]
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        allowed = options_for(self.agent, self.env_id).model_fields
+        if unknown := set(self.options) - set(allowed):
+            raise ValueError(f"{self.agent} has no option {min(unknown)}; its options are {', '.join(allowed)}")
+        self.options = self.hyperparameters.model_dump()
+        self.settings = spelt_out(self.env_id, self.settings)
+        return self
+
+    @property
+    def hyperparameters(self) -> Options:
+        return options_for(self.agent, self.env_id)(**self.options)
