@@ -2,10 +2,10 @@
 
 from typing import Any, Generic, Protocol, TypeVar
 
+from blackjack_env._util.seeds import derive_seed
+from blackjack_env._util.types import Array
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.options import Options
-from blackjack_env.engine.generator import derive_seed
-from blackjack_env.engine.jit import Array
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 _TRAINING = 0x7EAC4

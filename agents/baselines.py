@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.envs.game import Game
 from blackjack_env.game.totals import SOFT, TOTAL
 from blackjack_env.strategy.chart import Chart

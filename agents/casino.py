@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from blackjack_env.engine.generator import derive_seed
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.seeds import derive_seed
+from blackjack_env._util.types import Array
 from blackjack_env.envs.batch import Batch, Step
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.lookup import game_of

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.counts import HI_LO as HI_LO_TAGS
 from blackjack_env.engine.counts import running_count, true_count
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.playbook import SITUATIONS
 from blackjack_env.engine.records import layout
 from blackjack_env.envs.counting import CountingGame

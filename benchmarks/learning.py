@@ -4,6 +4,7 @@ It prints the median regret over five seeds that tuning never saw. Runs are kept
 interrupted measurement goes on.
 """
 
+import itertools
 import json
 import statistics
 import subprocess
@@ -11,7 +12,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import joblib
+from blackjack_env._util.chunks import in_threads
 
 SEEDS = range(101, 106)
 GAMES = {
@@ -34,8 +35,7 @@ def train(agent: str, game: str, seed: int) -> Any:
 def main(agents: list[str]) -> None:
     print(f"| Agent | Training time | {' | '.join(GAMES)} |\n|---|--:|--:|--:|--:|")
     for agent in agents:
-        jobs = [joblib.delayed(train)(agent, game, seed) for game in GAMES for seed in SEEDS]
-        scores = joblib.Parallel(-1, backend="threading")(jobs)
+        scores = list(in_threads(lambda job: train(*job), itertools.product([agent], GAMES, SEEDS), None))
         by_game = [scores[first : first + len(SEEDS)] for first in range(0, len(scores), len(SEEDS))]
         seconds = statistics.median(score["train_seconds"] for score in by_game[0])
         regrets = (f"{statistics.median(score['regret'] for score in group):.4%}" for group in by_game)

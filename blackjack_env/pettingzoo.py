@@ -8,10 +8,11 @@ from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import one_of
 from blackjack_env._util.extras import needs_extra
+from blackjack_env._util.seeds import check_seed, seed_words
+from blackjack_env._util.types import Array
 from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
 from blackjack_env.engine.dealing import cut_card_reached
-from blackjack_env.engine.generator import check_seed, seed_words
-from blackjack_env.engine.jit import Array, kernel
+from blackjack_env.engine.jit import kernel
 from blackjack_env.engine.playbook import situation
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.round import act, deal

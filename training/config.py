@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import to_jsonable_python
 
+from blackjack_env._util.seeds import MAX_SEED
 from blackjack_env.agents.catalogue import options_for
 from blackjack_env.agents.options import Options
-from blackjack_env.engine.generator import MAX_SEED
 from blackjack_env.envs.lookup import game_of
 
 

@@ -15,10 +15,10 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from blackjack_env._util.files import read_bytes
+from blackjack_env._util.types import Array
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.catalogue import make_learner
-from blackjack_env.engine.jit import Array
 from blackjack_env.training.config import Recipe
 from blackjack_env.training.files import LOCK, PARTIAL, as_json, explain, write_atomically, write_csv
 

@@ -4,13 +4,13 @@ import time
 from contextlib import closing
 from typing import Any
 
-from tensorboard.summary import Writer
+from tensorboardX import SummaryWriter
 
 from blackjack_env import evaluate
 from blackjack_env._util.progress import progress_bar
+from blackjack_env._util.seeds import derive_seed
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.catalogue import FULL
-from blackjack_env.engine.generator import derive_seed
 from blackjack_env.policies.compiled import is_compiled
 from blackjack_env.training.config import Recipe
 from blackjack_env.training.runs import Point, Progress, Run
@@ -25,7 +25,7 @@ _FEWEST_ROUNDS = 10_000
 def train(run: Run, learner: Learner[Any], progress: Progress) -> None:
     """Go on from ``progress``, which is kept up to date, to the end of the budget."""
     casino, recipe = learner.casino, run.recipe
-    board = Writer(str(run.folder / "tensorboard"))
+    board = SummaryWriter(str(run.folder / "tensorboard"))
     with closing(board), progress_bar(f"Training {recipe.agent}", casino.budget) as update:
         update(completed=casino.steps)
         casino.on_steps = lambda steps: update(completed=steps)

@@ -6,8 +6,9 @@ round's total would value a split hand by the luck of its neighbours, and never 
 
 import numpy as np
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.generator import below, uniform
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.playbook import OPTIONS
 from blackjack_env.engine.records import GENERATOR, layout
 from blackjack_env.game.rules import MAX_HANDS

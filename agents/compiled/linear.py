@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env._util.chunks import sum_chunks
+from blackjack_env._util.chunks import chunks
+from blackjack_env._util.seeds import seed_words
+from blackjack_env._util.types import Array, Record
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.compiled.credit import (
@@ -26,8 +28,8 @@ from blackjack_env.agents.compiled.credit import (
 from blackjack_env.agents.options import LinearOptions
 from blackjack_env.engine.counts import ONE_DECK
 from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.generator import seed_generator, seed_words
-from blackjack_env.engine.jit import Array, Record, inline, signed, threaded_kernel
+from blackjack_env.engine.generator import seed_generator
+from blackjack_env.engine.jit import inline, signed, threaded_kernel
 from blackjack_env.engine.playbook import situation
 from blackjack_env.engine.records import layout
 from blackjack_env.envs.counting import CountingGame, play, prepare, start
@@ -175,22 +177,21 @@ class Linear(Learner[LinearOptions]):
             self.sums[...] = self.sums * (before / casino.steps) ** (self.options.recency - 1) + fresh
 
     def _play(self, steps: int) -> Array:
-        game, model, played = self.game, LinearPolicy(self._weights(0.0), self.game).parameters, []
+        game, model = self.game, LinearPolicy(self._weights(0.0), self.game).parameters
 
-        def play_chunk(words: Array, count: int) -> tuple[Array]:
-            games, sums = game.blank(), np.zeros(self.sums.shape)
-            seeds = seed_words([int(words[0]) | int(words[1]) << 32 | purpose << 64 for purpose in range(2)])
+        def play_chunk(seed: int, count: int) -> tuple[Array, Array]:
+            games, sums, seeds = game.blank(), np.zeros(self.sums.shape), seed_words([seed, seed | 1 << 64])
             scratch = np.zeros(MAX_HANDS), np.zeros((LONGEST_ROUND + 1, _COLUMNS)), np.zeros(LONGEST_ROUND)
             _gather(
                 games, game.setup, model.copy(), np.zeros(1, TRAIL), seeds, *scratch, sums, count, self.options.epsilon
             )
-            played.append(games)
-            return (sums,)
+            return games, sums
 
-        (sums,) = sum_chunks(play_chunk, steps, self._next_seed(), self.casino.threads, progress=False)
-        for games in played:
+        total = np.zeros(self.sums.shape)
+        for games, sums in chunks(play_chunk, steps, self._next_seed(), self.casino.threads):
             self.casino.charge(games)
-        return sums
+            total += sums
+        return total
 
     def _weights(self, untried: float) -> Array:
         tried = self.sums[..., 0, 0] > 0

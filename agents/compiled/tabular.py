@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from blackjack_env._util.seeds import seed_words
+from blackjack_env._util.types import Array
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.compiled.credit import (
@@ -20,8 +22,8 @@ from blackjack_env.agents.compiled.credit import (
 )
 from blackjack_env.agents.options import TabularOptions
 from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.generator import seed_generator, seed_words
-from blackjack_env.engine.jit import Array, kernel, signed
+from blackjack_env.engine.generator import seed_generator
+from blackjack_env.engine.jit import kernel, signed
 from blackjack_env.engine.playbook import situation
 from blackjack_env.envs.full import play, prepare, start
 from blackjack_env.game.rules import MAX_HANDS

@@ -5,8 +5,8 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from blackjack_env._util.types import Array
 from blackjack_env.engine.counts import ONE_DECK
-from blackjack_env.engine.jit import Array
 from blackjack_env.engine.observation import FIELDS, FIRST_FINISHED, Observation
 from blackjack_env.envs.counting_observation import HAND_SCALES
 

@@ -12,10 +12,10 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
+from blackjack_env._util.types import Array
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.options import DeepOptions
-from blackjack_env.engine.jit import Array
 from blackjack_env.engine.observation import FIELD_SIZES
 from blackjack_env.envs.counting_observation import PHASE
 from blackjack_env.envs.game import Game

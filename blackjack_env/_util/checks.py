@@ -27,3 +27,8 @@ def one_of(name: str, value: object, allowed: Collection[str]) -> str:
         if isinstance(value, str) and value.strip().lower() == word.lower():
             return word
     raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+
+
+def check_rounds(rounds: object) -> int:
+    """People write 1e8."""
+    return whole("rounds", int(rounds) if isinstance(rounds, float) and rounds.is_integer() else rounds, 1, 10**13)

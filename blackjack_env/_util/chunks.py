@@ -1,39 +1,41 @@
 """A long simulation as chunks, each with its own seed, so that the result does not depend on the workers."""
 
-from collections.abc import Callable
-
-import numpy as np
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from blackjack_env._util.checks import whole
-from blackjack_env._util.progress import progress_bar
-from blackjack_env.engine.generator import derive_seed, seed_words
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.seeds import derive_seed
 
+T = TypeVar("T")
 CHUNK = 2**20  # rounds: a few hundredths of a second, which is how soon Ctrl-C is heard
-MAX_ROUNDS = 10**13
 
 
-def sum_chunks(
-    play: Callable[[Array, int], tuple[Array, ...]], rounds: int, seed: int, workers: int | None, *, progress: bool
-) -> list[Array]:
-    """Add up what ``play(seed_words, rounds)`` returns for each chunk. It must release the interpreter's lock."""
-    import joblib
+def cores(workers: int | None = None) -> int:
+    """How many to use: ``workers``, or all that this process may run on."""
+    import numba
 
-    threads = joblib.cpu_count() if workers is None else min(whole("workers", workers, 1), joblib.cpu_count())
-    starts = range(0, rounds, CHUNK)
-    jobs = (
-        joblib.delayed(play)(seed_words([derive_seed(seed, number)])[0], min(CHUNK, rounds - start))
-        for number, start in enumerate(starts)
+    available: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
+    return available if workers is None else min(whole("workers", workers, 1), available)
+
+
+def in_threads(work: Callable[[Any], T], items: Iterable[Any], workers: int | None) -> Iterator[T]:
+    """As ``map``, for work that releases the interpreter's lock. Only a few items are begun ahead."""
+    threads = cores(workers)
+    with ThreadPoolExecutor(threads) as pool:
+        begun: deque[Any] = deque()
+        for item in items:
+            begun.append(pool.submit(work, item))
+            if len(begun) > 2 * threads:
+                yield begun.popleft().result()
+        yield from (future.result() for future in begun)
+
+
+def chunks(
+    play: Callable[[int, int], T], rounds: int, seed: int, workers: int | None, size: int = CHUNK
+) -> Iterator[T]:
+    """What ``play(seed, rounds)`` returns for each chunk, in order."""
+    return in_threads(
+        lambda start: play(derive_seed(seed, start // size), min(size, rounds - start)), range(0, rounds, size), workers
     )
-    pool = joblib.Parallel(min(threads, len(starts)), backend="threading", return_as="generator", batch_size=1)
-    sums: list[Array] = []
-    with progress_bar("Simulating", len(starts), show=progress and len(starts) > 16) as update:
-        for parts in pool(jobs):
-            sums = [np.add(total, part) for total, part in zip(sums, parts, strict=True)] if sums else list(parts)
-            update(advance=1)
-    return sums
-
-
-def check_rounds(rounds: object) -> int:
-    """People write 1e8."""
-    return whole("rounds", int(rounds) if isinstance(rounds, float) and rounds.is_integer() else rounds, 1, MAX_ROUNDS)

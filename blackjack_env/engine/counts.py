@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from blackjack_env.engine.jit import Record, inline, keep_apart, routine, signed
+from blackjack_env._util.types import Record
+from blackjack_env.engine.jit import inline, keep_apart, routine, signed
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.unseen import hole_place
 from blackjack_env.game.cards import DECK_SIZE

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from blackjack_env._util.checks import share
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.generator import below, fair_fraction, pick, seed_generator
-from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine, signed
+from blackjack_env.engine.jit import inline, keep_apart, routine, signed
 from blackjack_env.engine.records import SHOE_CAPACITY
 from blackjack_env.game.cards import DECK_SIZE
 

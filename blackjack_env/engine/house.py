@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array, Record, inline, signed
+from blackjack_env._util.types import Array, Record
+from blackjack_env.engine.jit import inline, signed
 from blackjack_env.engine.records import HOUSE
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.terms import DOUBLE, HIT, ONLY_STAND, PUSH, SPLIT, SURRENDER, Outcome

@@ -1,20 +1,18 @@
 """The ways in which a function is compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
-from numpy.typing import NDArray
 
+from blackjack_env._util.types import Record
 from blackjack_env.engine.cache import SourceKeyedCache
 from blackjack_env.engine.interpreted import interpreted
 
 F = TypeVar("F", bound=Callable[..., Any])
-Record: TypeAlias = Any  # one element of a structured array; compiled code passes it by pointer
-Array: TypeAlias = NDArray[Any]
 signed = cast(Callable[[Any], int], np.int64)  # widens a field: numba turns a mix of signed and unsigned into a float
 
 # Compiled code never allocates: its caller hands it the arrays. That spares it all reference counting.

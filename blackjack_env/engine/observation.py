@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env._util.types import Array, Record
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.playbook import may_split_later, options_of
 from blackjack_env.game.rules import MAX_HANDS
 from blackjack_env.game.terms import DOUBLE, HIT, INSURANCE_OFFER, INSURE, SPLIT, SURRENDER, Phase

@@ -7,7 +7,8 @@ more than a chart: for instance to hit a two-card 16 and stand on a longer one.
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env._util.types import Array, Record
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.round import act, deal, is_pair
 from blackjack_env.engine.settlement import finish, seat_result
 from blackjack_env.game.terms import DEALER, INSURANCE_OFFER, MOVES, SPLIT, SURRENDER_OFFER

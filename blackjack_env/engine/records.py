@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.game.cards import DECK_SIZE
 from blackjack_env.game.rules import MAX_DECKS, MAX_HANDS, MAX_SEATS
 from blackjack_env.game.terms import Outcome

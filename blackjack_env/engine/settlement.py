@@ -3,6 +3,7 @@
 Only one round in forty has a split, so the work on a seat's later hands is kept apart from that on its first.
 """
 
+from blackjack_env._util.types import Record
 from blackjack_env.engine.house import (
     INSURANCE_COST,
     INSURANCE_PAYS,
@@ -10,7 +11,7 @@ from blackjack_env.engine.house import (
     hole_for_natural,
     showdown,
 )
-from blackjack_env.engine.jit import Record, inline, keep_apart, routine, signed
+from blackjack_env.engine.jit import inline, keep_apart, routine, signed
 from blackjack_env.engine.round import hit, is_natural, take
 from blackjack_env.game.terms import BETTING, BLACKJACK, LOSE, PENDING, PUSH
 from blackjack_env.game.totals import AFTER, TOTAL

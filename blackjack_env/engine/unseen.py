@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.generator import below, seed_generator
 from blackjack_env.engine.house import hole_for_natural
-from blackjack_env.engine.jit import Array, Record, inline, routine, signed
+from blackjack_env.engine.jit import inline, routine, signed
 from blackjack_env.engine.round import is_natural
 from blackjack_env.game.cards import DECK_SIZE, RANK_LETTERS, Card, Cards, Suit, read_cards
 from blackjack_env.game.terms import BETTING, BLACKJACK, DEALER, PLAYING

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import whole
-from blackjack_env.engine.generator import MAX_SEED, check_seed, seed_words
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.seeds import MAX_SEED, check_seed, seed_words
+from blackjack_env._util.types import Array
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.envs.game import Game
 from blackjack_env.game.cards import Cards

@@ -8,9 +8,10 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
 from blackjack_env._util.checks import one_of, whole
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
-from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine
+from blackjack_env.engine.jit import inline, keep_apart, routine
 from blackjack_env.engine.playbook import SITUATIONS, situation
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal

@@ -3,8 +3,9 @@
 import numpy as np
 from gymnasium import spaces
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.counts import HI_LO, running_count, true_count
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, observe_seat
 from blackjack_env.engine.records import SHOE_CAPACITY
 from blackjack_env.game.cards import DECK_SIZE, points_label

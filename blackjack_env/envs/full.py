@@ -6,8 +6,9 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.observation import FIELD_SIZES, Observation, observe_seat
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal

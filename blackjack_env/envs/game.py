@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import one_of, share
-from blackjack_env.engine.jit import Array, Record
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.round import set_table
 from blackjack_env.engine.unseen import stack

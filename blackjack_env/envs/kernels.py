@@ -12,8 +12,9 @@ A game supplies four steps, each over its own record, which has the fields of ``
 
 from collections.abc import Callable
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.jit import Array, Record, inline, kernel, prefetch
+from blackjack_env.engine.jit import inline, kernel, prefetch
 from blackjack_env.engine.records import TABLE
 from blackjack_env.engine.settlement import hand_result
 

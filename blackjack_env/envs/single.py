@@ -10,8 +10,9 @@ from gymnasium.error import ResetNeeded
 from numpy import empty, zeros
 
 from blackjack_env._util.checks import one_of
-from blackjack_env.engine.generator import check_seed, seed_words
-from blackjack_env.engine.jit import Array, Record, kernel
+from blackjack_env._util.seeds import check_seed, seed_words
+from blackjack_env._util.types import Array, Record
+from blackjack_env.engine.jit import kernel
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.unseen import redraw_unseen
 from blackjack_env.envs.game import Game

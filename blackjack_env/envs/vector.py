@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from blackjack_env._util.checks import one_of
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.envs.batch import Batch
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.single import RENDER_FPS, draw_frame

@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.jit import Array, Record, inline, kernel, signed
+from blackjack_env.engine.jit import inline, kernel, signed
 from blackjack_env.engine.observation import situations_of
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE, SITUATIONS, situation
 from blackjack_env.engine.records import layout

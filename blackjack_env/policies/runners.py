@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium.wrappers import FlattenObservation
 
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.engine.observation import FIRST_FINISHED
 from blackjack_env.envs.batch import Batch
 from blackjack_env.envs.game import Game

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from blackjack_env.engine.jit import Record
+from blackjack_env._util.types import Record
 from blackjack_env.game.cards import CARDS, Card
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import Rules

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from blackjack_env._util.checks import one_of
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.envs.batch import Batch
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.lookup import game_of

@@ -7,8 +7,9 @@ a shoe is one round.
 
 import numpy as np
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached
-from blackjack_env.engine.jit import Array, Record, inline, keep_apart, routine
+from blackjack_env.engine.jit import inline, keep_apart, routine
 from blackjack_env.engine.playbook import SITUATIONS, play_round, situation
 from blackjack_env.engine.records import TABLE, layout
 from blackjack_env.engine.round import act, deal

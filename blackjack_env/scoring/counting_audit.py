@@ -2,9 +2,10 @@
 
 import math
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.counts import HI_LO, running_count, true_count
 from blackjack_env.engine.dealing import cut_card_reached
-from blackjack_env.engine.jit import Array, Record, inline
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.records import layout
 from blackjack_env.envs.counting import COUNTING_FIELDS, SETUP_FIELDS, CountingGame, observe, prepare
 from blackjack_env.envs.counting import play as play_unrecorded

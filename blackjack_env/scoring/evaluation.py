@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from blackjack_env._util.chunks import check_rounds
-from blackjack_env.engine.generator import check_seed, derive_seed
+from blackjack_env._util.checks import check_rounds
+from blackjack_env._util.seeds import check_seed, derive_seed
 from blackjack_env.envs.full import FullGame
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.lookup import game_of

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.game.cards import points_label
 from blackjack_env.game.terms import INSURE, Action
 from blackjack_env.game.totals import ACE

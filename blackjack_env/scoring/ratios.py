@@ -5,11 +5,14 @@ mean for each round is a ratio of two sums over shoes, and its error follows by 
 """
 
 import math
-from typing import NamedTuple
+import statistics
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array, inline
+from blackjack_env._util.types import Array
+from blackjack_env.engine.jit import inline
 
 Z95 = 1.959963984540054
 
@@ -48,3 +51,20 @@ def ratio(moments: Array, top: int, bottom: int, less: tuple[int, int] | None = 
     shoes = sums[0]
     variance = max(slope @ products @ slope, 0.0) * shoes / (shoes - 1) if shoes > 1 else math.inf
     return Estimate(float(value), math.sqrt(variance))
+
+
+def mean_and_margin(sample: Sequence[float]) -> tuple[float, float]:
+    """The mean, and half of Student's 95% interval."""
+    if len(sample) < 2:
+        return sample[0], math.inf
+    return statistics.fmean(sample), students_t(len(sample) - 1) * statistics.stdev(sample) / len(sample) ** 0.5
+
+
+def students_t(freedom: float) -> float:
+    """The standard errors that a 95% interval reaches to either side."""
+    import mpmath
+
+    def tails(t: Any) -> Any:
+        return mpmath.betainc(freedom / 2, 0.5, 0, freedom / (freedom + t * t), regularized=True) - 0.05
+
+    return float(mpmath.findroot(tails, (1.9, 13), solver="illinois"))

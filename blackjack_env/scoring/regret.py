@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from blackjack_env._util.progress import progress_bar
-from blackjack_env.engine.generator import derive_seed
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.seeds import derive_seed
+from blackjack_env._util.types import Array
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.envs.full import FullGame
 from blackjack_env.game.cards import points_label

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env._util.checks import share
-from blackjack_env._util.chunks import check_rounds, sum_chunks
+from blackjack_env._util.checks import check_rounds, share
+from blackjack_env._util.chunks import CHUNK, chunks
+from blackjack_env._util.progress import progress_bar
+from blackjack_env._util.seeds import check_seed, seed_words
+from blackjack_env._util.types import Array
 from blackjack_env.engine.dealing import cut_card_reached, seed_shoe, shuffle
-from blackjack_env.engine.generator import check_seed
-from blackjack_env.engine.jit import Array, threaded_kernel
+from blackjack_env.engine.jit import threaded_kernel
 from blackjack_env.engine.playbook import play_round
 from blackjack_env.engine.records import TABLE
 from blackjack_env.engine.round import set_table
@@ -84,13 +86,17 @@ def simulate(
     rules, rounds, seed = Rules.of(rules), check_rounds(rounds), check_seed(seed)
     penetration, playbook = share("penetration", penetration), chart.playbook.ravel()
 
-    def play(words: Array, count: int) -> tuple[Array, Array]:
-        tables, tally, moments = np.zeros(1, TABLE), np.zeros((2, 2 * _HALVES + 1), np.int64), moments_for(2)
+    def play(chunk_seed: int, count: int) -> tuple[Array, Array]:
+        tables, sums = np.zeros(1, TABLE), (np.zeros_like(tally), np.zeros_like(moments))
         set_table(tables, rules, penetration)
-        _play(tables, playbook, words, count, tally, moments)
-        return tally, moments
+        _play(tables, playbook, seed_words([chunk_seed])[0], count, *sums)
+        return sums
 
-    tally, moments = sum_chunks(play, rounds, seed, workers, progress=progress)
+    tally, moments = np.zeros((2, 2 * _HALVES + 1), np.int64), moments_for(2)
+    with progress_bar("Simulating", rounds, show=progress and rounds > 16 * CHUNK) as update:
+        for more_tally, more_moments in chunks(play, rounds, seed, workers):
+            tally, moments = tally + more_tally, moments + more_moments
+            update(advance=CHUNK)
     counts: Counter[float] = Counter()
     for natural, place in np.argwhere(tally).tolist():
         net = natural * rules.payouts[Outcome.BLACKJACK] + (place - _HALVES) / 2

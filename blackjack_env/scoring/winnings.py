@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_env._util.chunks import CHUNK, sum_chunks
+from blackjack_env._util.chunks import CHUNK, chunks
 from blackjack_env._util.progress import progress_bar
-from blackjack_env.engine.generator import derive_seed
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.seeds import derive_seed, seed_words
+from blackjack_env._util.types import Array
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.envs.counting import CountingGame
 from blackjack_env.game.rules import MAX_HANDS, Rules
@@ -140,14 +140,14 @@ def score_counting(
 def _play_compiled(
     policy: CompiledPolicy, audit: CountingAudit, rounds: int, seed: int, workers: int | None, progress: bool
 ) -> list[Array]:
-    def play(words: Array, count: int) -> tuple[Array, ...]:
+    def play(chunk_seed: int, count: int) -> tuple[Array, ...]:
         games, ledgers = audit.blank(), from_bytes(audit.setup.tobytes(), audit.setup_record)
         games["shoes_left"] = math.ceil(count / audit.rounds_in_a_shoe)
         parameters = from_bytes(policy.parameters.tobytes(), policy.parameters.dtype)  # they may hold scratch space
-        policy.kernels.play_shoes(games, ledgers, parameters, words, np.zeros(MAX_HANDS))
+        policy.kernels.play_shoes(games, ledgers, parameters, seed_words([chunk_seed])[0], np.zeros(MAX_HANDS))
         return tuple(ledgers[0][name] for name in _SUMS)
 
-    return sum_chunks(play, rounds, seed, workers, progress=progress)
+    return [sum(parts) for parts in zip(*chunks(play, rounds, seed, workers), strict=True)]
 
 
 def _summary(

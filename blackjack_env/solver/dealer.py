@@ -7,8 +7,9 @@ Bust hands, which are most, are what is left over.
 
 import numpy as np
 
+from blackjack_env._util.types import Record
 from blackjack_env.engine.house import dealer_draws, showdown
-from blackjack_env.engine.jit import Record, inline, routine
+from blackjack_env.engine.jit import inline, routine
 from blackjack_env.game.cards import DECK_SIZE
 from blackjack_env.game.terms import LOSE, WIN
 from blackjack_env.game.totals import AFTER, NATURAL, TOTAL

@@ -1,7 +1,8 @@
 """The value of taking a card."""
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.house import hole_for_natural
-from blackjack_env.engine.jit import Array, Record, routine
+from blackjack_env.engine.jit import routine
 from blackjack_env.game.terms import BUST
 from blackjack_env.solver.lattice import BUSTED, WITH
 from blackjack_env.solver.problem import cards_left, left

@@ -1,7 +1,8 @@
 """The value of every hand against one upcard, swept from the longest hands back to the deal."""
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.house import INSURANCE_COST, INSURANCE_PAYS, legal_moves
-from blackjack_env.engine.jit import Array, Record, inline, kernel
+from blackjack_env.engine.jit import inline, kernel
 from blackjack_env.engine.playbook import options_of
 from blackjack_env.game.terms import (
     BLACKJACK,

@@ -5,8 +5,9 @@ here counts only the rounds without a dealer's natural: it is the value after th
 passing it. Conditioning comes last, in ``Solution``.
 """
 
+from blackjack_env._util.types import Record
 from blackjack_env.engine.house import hole_for_natural
-from blackjack_env.engine.jit import Record, inline
+from blackjack_env.engine.jit import inline
 from blackjack_env.engine.records import HOUSE, layout
 from blackjack_env.game.rules import MAX_HANDS
 from blackjack_env.game.terms import INSURE

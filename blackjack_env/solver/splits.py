@@ -9,8 +9,9 @@ from math import comb
 
 import numpy as np
 
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.house import legal_moves
-from blackjack_env.engine.jit import Array, Record, inline, routine
+from blackjack_env.engine.jit import inline, routine
 from blackjack_env.engine.playbook import options_of
 from blackjack_env.game.rules import MAX_HANDS
 from blackjack_env.game.terms import DOUBLE, HIT, INSURE, SPLIT, STAND

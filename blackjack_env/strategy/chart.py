@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.engine.observation import situations_of
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.cards import Card, points_label, points_of

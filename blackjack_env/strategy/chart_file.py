@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from blackjack_env._util.files import read_text
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.game.cards import points_label, points_of
 from blackjack_env.game.terms import Action
 from blackjack_env.game.totals import ACE, TEN

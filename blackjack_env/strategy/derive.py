@@ -6,8 +6,8 @@ is tried every other way, valued exactly, until no single change gains.
 
 import numpy as np
 
+from blackjack_env._util.types import Array
 from blackjack_env.engine.house import legal_moves
-from blackjack_env.engine.jit import Array
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.terms import HIT, STAND, SURRENDER, Action, actions_in
 from blackjack_env.solver.induction import sweep

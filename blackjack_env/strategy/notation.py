@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blackjack_env.engine.jit import Array
+from blackjack_env._util.types import Array
 from blackjack_env.engine.playbook import OPTIONS
 from blackjack_env.game.cards import points_label
 from blackjack_env.game.terms import HIT, INSURE, ONLY_STAND, SPLIT, STAND, SURRENDER, Action

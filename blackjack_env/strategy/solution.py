@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from blackjack_env._util.checks import one_of, whole
+from blackjack_env._util.types import Array
 from blackjack_env.engine.counts import ONE_DECK
 from blackjack_env.engine.house import hole_for_natural, house_of, legal_moves
-from blackjack_env.engine.jit import Array
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.cards import Card, Cards, points_label, points_of
 from blackjack_env.game.hand import Hand

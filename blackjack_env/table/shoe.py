@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from blackjack_env._util.seeds import check_seed, seed_words
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import draw, fit_shoe, seed_shoe, shuffle
-from blackjack_env.engine.generator import check_seed, seed_words
-from blackjack_env.engine.jit import Array, Record, kernel
+from blackjack_env.engine.jit import kernel
 from blackjack_env.engine.records import TABLE, from_bytes
 from blackjack_env.engine.unseen import stack
 from blackjack_env.game.cards import CARDS, Card, Cards

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from blackjack_env._util.checks import whole
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached
 from blackjack_env.engine.house import INSURANCE_COST, INSURANCE_PAYS, house_of
-from blackjack_env.engine.jit import Array, Record, inline, kernel
+from blackjack_env.engine.jit import inline, kernel
 from blackjack_env.engine.records import TABLE, from_bytes
 from blackjack_env.engine.round import act, deal, is_natural
 from blackjack_env.engine.settlement import finish

@@ -198,7 +198,7 @@ def test_hi_lo_wins_what_the_reference_simulation_does():
 
 def test_a_compiled_policy_plays_the_same_through_observations():
     """The same cards go through the compiled scorer, and through an environment that sees only observations."""
-    from blackjack_env.engine.generator import seed_words
+    from blackjack_env._util.seeds import seed_words
     from blackjack_env.scoring.counting_audit import WON, CountingAudit
 
     options = {"decks": 2, "seats": 2, "seat": 1, "bets": (0, 1, 4), "surrender": "late"}

@@ -10,7 +10,8 @@ import pytest
 from scipy import stats
 
 from blackjack_env import Action, IllegalAction, Outcome, Phase, Rules, Shoe, Table
-from blackjack_env.engine.generator import next_bits, seed_words
+from blackjack_env._util.seeds import seed_words
+from blackjack_env.engine.generator import next_bits
 from blackjack_env.engine.records import TABLE
 from blackjack_env.table.shoe import _seed
 from tests.oracle import SEVEN_PAIRS

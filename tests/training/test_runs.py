@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tensorboard.util.tensor_util import make_ndarray
 
 from blackjack_env.training.files import locked
 from blackjack_env.training.runs import Run
@@ -33,8 +32,8 @@ def test_a_run_holds_its_recipe_curve_and_score():
     assert result == {"run": "run", **json.loads(Path("run/score.json").read_text())}
     assert result["train_seconds"] > 0
     assert curve("run")[0][1] > 3 * result["regret"] == 3 * curve("run")[-1][1]
-    logged = EventAccumulator("run/tensorboard", {"tensors": 0}).Reload().Tensors("blackjack/regret")
-    assert [(event.step, pytest.approx(float(make_ndarray(event.tensor_proto)))) for event in logged] == curve("run")
+    logged = EventAccumulator("run/tensorboard").Reload().Scalars("blackjack/regret")
+    assert [(event.step, pytest.approx(event.value)) for event in logged] == curve("run")
     assert as_json("evaluate run")["regret"] == result["regret"]
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from pydantic import ValidationError
 
 from blackjack_env._util.progress import progress_bar
 from blackjack_env.game.terms import Outcome
+from blackjack_env.scoring.ratios import mean_and_margin
 from blackjack_env.strategy.chart import Cell
 from blackjack_env.training.benchmark.suite import VERSION, Task
 from blackjack_env.training.files import locked, write_atomically, write_csv
@@ -84,20 +84,15 @@ def tidy(results: Results) -> Iterator[dict[str, Any]]:
 
 def means(results: Results, task: Task) -> dict[str, list[Mean]]:
     """Each agent's means by budget, the best agent first."""
-    from scipy import stats
-
     values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for cell, outcome in results:
         for score in outcome.scores if cell.task.name == task.name else ():
             values[cell.entrant.name][score.budget].append(score.value)
 
-    def mean(budget: int, sample: list[float]) -> Mean:
-        margin = (
-            stats.t.ppf(0.975, len(sample) - 1) * np.std(sample, ddof=1) / len(sample) ** 0.5 if sample[1:] else np.inf
-        )
-        return Mean(budget, float(np.mean(sample)), float(margin), len(sample))
-
-    curves = {agent: [mean(*entry) for entry in by_budget.items()] for agent, by_budget in values.items()}
+    curves = {
+        agent: [Mean(budget, *mean_and_margin(sample), len(sample)) for budget, sample in by_budget.items()]
+        for agent, by_budget in values.items()
+    }
     sign = 1 if task.metric == "regret" else -1
     return dict(sorted(curves.items(), key=lambda entry: sign * entry[1][-1].value))
 

@@ -15,9 +15,9 @@ from pydantic import BaseModel, ConfigDict
 from threadpoolctl import threadpool_limits
 
 import blackjack_env
+from blackjack_env._util.seeds import derive_seed
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.catalogue import FULL
-from blackjack_env.engine.generator import derive_seed
 from blackjack_env.policies.compiled import is_compiled
 from blackjack_env.scoring.evaluation import fitted
 from blackjack_env.training.benchmark.agents import Entrant

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from blackjack_env._util.chunks import cores
 from blackjack_env.agents.catalogue import BASELINES, LEARNERS
 from blackjack_env.training.benchmark.suite import QUICK_TASKS, TASKS
 from blackjack_env.training.cli.flags import choice, config_flag, json_flag, print_json, workers_flag
@@ -32,8 +33,6 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
 
     Each task fixes its own rules.
     """
-    import joblib
-
     from blackjack_env.strategy.chart import Cell
     from blackjack_env.training.benchmark.agents import Entrant
     from blackjack_env.training.benchmark.sweep import leaderboard, suite_name, sweep, tidy
@@ -60,7 +59,7 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
     if flags["scheduler"]:
         results = sweep(cells, out, partial(run_on_cluster, scheduler=flags["scheduler"]))
     else:
-        results = sweep(cells, out, partial(run_locally, workers=flags["workers"] or joblib.cpu_count()))
+        results = sweep(cells, out, partial(run_locally, workers=flags["workers"] or cores()))
     write_sweep(out / "report.html", tasks, results)
 
     if flags["json"]:

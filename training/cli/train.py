@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from blackjack_env._util.chunks import cores
 from blackjack_env.agents.catalogue import COUNTING, FULL, LEARNERS
 from blackjack_env.training.cli.flags import (
     Flags,
@@ -67,10 +68,8 @@ def train(
     out: Path | None, resume: str | None, device: str, rounds: int | None, workers: int | None, **flags: Any
 ) -> None:
     """Train an agent from play alone, and score it beside basic strategy."""
-    import joblib
-
     from blackjack_env import evaluate
-    from blackjack_env._util.chunks import check_rounds
+    from blackjack_env._util.checks import check_rounds
     from blackjack_env.training import trainer
     from blackjack_env.training.cli.terminal import show
     from blackjack_env.training.comparison import describe_game
@@ -80,7 +79,7 @@ def train(
     rounds = None if rounds is None else check_rounds(rounds)
     run = _run_for(out, resume, flags)
     recipe, is_new = run.recipe, not Run.exists(run.folder)
-    learner, progress = run.learner(workers or joblib.cpu_count(), device)
+    learner, progress = run.learner(cores(workers), device)
     if out is None and is_new and resume is None:
         run.folder = _claim_folder(recipe.agent)
     with locked(run.folder):
