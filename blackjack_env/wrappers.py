@@ -4,13 +4,16 @@ from functools import lru_cache
 from typing import Any, SupportsFloat
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
 
-from blackjack_env.engine.house import showdown
 from blackjack_env.engine.observation import BUST_TOTAL, FIELD_SIZES, FIELDS, FIRST_FINISHED
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.terms import Outcome
-from blackjack_env.strategy.solution import solve
+from blackjack_env.game.totals import TOTAL
+from blackjack_env.solver.lattice import STATE
+from blackjack_env.solver.problem import DEALER_NATURAL
+from blackjack_env.solver.solver import solver_of
 
 Key = tuple[int, ...]
 
@@ -59,13 +62,10 @@ class Tabular(gymnasium.Wrapper[Key, Any, Any, Any], gymnasium.utils.RecordConst
 @lru_cache(maxsize=64)
 def _standing_values(rules: Rules) -> dict[int, list[float]]:
     """By upcard and total."""
-    solution, values = solve(rules), {}
+    values = {}
     for upcard in range(1, 11):
-        chances = solution.dealer_outcomes(upcard, peeked=rules.peek)
-        natural = chances.pop("blackjack")
-        finals = {BUST_TOTAL if final == "bust" else int(final): chance for final, chance in chances.items()}
-        values[upcard] = [
-            sum(chance * rules.payouts[Outcome(showdown(total, final))] for final, chance in finals.items()) - natural
-            for total in range(BUST_TOTAL)
-        ] + [float(rules.payouts[Outcome.BUST])]
+        problem = solver_of(rules).problem(upcard)[0]
+        standing = np.full(BUST_TOTAL + 1, float(rules.payouts[Outcome.BUST]))
+        standing[STATE & TOTAL] = problem["stand"] / (1 - rules.peek * problem["finals"][DEALER_NATURAL])
+        values[upcard] = standing.tolist()
     return values

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 
 def whole(name: str, value: object, low: int, high: int | None = None) -> int:
     """``value`` as an int, if it is a whole number within the bounds."""
@@ -19,6 +21,12 @@ def share(name: str, value: object) -> float:
     if isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1:
         return float(value)
     raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
+
+
+def switch(name: str, value: object) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
 def one_of(name: str, value: object, allowed: Collection[str]) -> str:

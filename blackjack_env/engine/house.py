@@ -12,7 +12,6 @@ from blackjack_env.game.terms import DOUBLE, HIT, ONLY_STAND, PUSH, SPLIT, SURRE
 from blackjack_env.game.totals import ACE, SOFT, STATES, TEN, TOTAL
 
 INSURANCE_COST = 0.5  # of the bet
-INSURANCE_PAYS = 2
 
 _HIT_OR_STAND = ONLY_STAND | 1 << HIT
 _DOUBLING_STATES = {"any": range(STATES), "9-11": range(9, 12), "10-11": range(10, 12), "none": range(0)}
@@ -57,6 +56,12 @@ def dealer_draws(house: Record, state: int) -> bool:
 def hole_for_natural(upcard: int) -> int:
     """The points of the card that would give the dealer a natural, or 0 if none would."""
     return TEN if upcard == ACE else ACE if upcard == TEN else 0
+
+
+@inline
+def insurance_pays(dealer_has_natural: bool) -> int:
+    """For each unit staked on it."""
+    return 2 if dealer_has_natural else -1
 
 
 @inline

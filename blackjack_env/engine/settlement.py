@@ -4,13 +4,7 @@ Only one round in forty has a split, so the work on a seat's later hands is kept
 """
 
 from blackjack_env._util.types import Record
-from blackjack_env.engine.house import (
-    INSURANCE_COST,
-    INSURANCE_PAYS,
-    dealer_draws,
-    hole_for_natural,
-    showdown,
-)
+from blackjack_env.engine.house import INSURANCE_COST, dealer_draws, hole_for_natural, insurance_pays, showdown
 from blackjack_env.engine.jit import inline, keep_apart, routine, signed
 from blackjack_env.engine.round import hit, is_natural, take
 from blackjack_env.game.terms import BETTING, BLACKJACK, LOSE, PENDING, PUSH
@@ -99,12 +93,6 @@ def hand_result(table: Record, hand: Record) -> float:
 
 
 @inline
-def insurance_result(table: Record) -> float:
-    """What insurance has won for whoever took it, in bets."""
-    return INSURANCE_COST * (INSURANCE_PAYS if is_natural(table.dealer) else -1)
-
-
-@inline
 def seat_result(table: Record, seat: Record) -> float:
     """What a seat won in the round just finished, in bets."""
     result = hand_result(table, seat.hand[0])
@@ -116,7 +104,7 @@ def seat_result(table: Record, seat: Record) -> float:
 @routine
 def _result_of_other_bets(table: Record, seat: Record) -> float:
     keep_apart()
-    result = insurance_result(table) if seat.insured else 0.0
+    result = INSURANCE_COST * insurance_pays(is_natural(table.dealer)) if seat.insured else 0.0
     for place in range(1, seat.hands):
         result += hand_result(table, seat.hand[place])
     return result

@@ -3,21 +3,17 @@
 import difflib
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from blackjack_env._util.checks import one_of, whole
+from blackjack_env._util.checks import one_of, switch, whole
 from blackjack_env.game.terms import Outcome
 
 MAX_DECKS = 16
 MAX_HANDS = 4
 MAX_SEATS = 7
-DOUBLE_ON = ("any", "9-11", "10-11", "none")
-SURRENDERS = ("none", "late", "early")
 _MAX_PAYS = 100
 _MAX_DENOMINATOR = 10**6
 
@@ -40,35 +36,26 @@ class DealerRule:
 _DEALERS = {"S17": DealerRule(17, 17), "H17": DealerRule(17, 18)}
 
 
+def _rule(default: Any, meaning: str, words: tuple[str, ...] = ()) -> Any:
+    """The commands make their flags from these."""
+    return field(default=default, metadata={"meaning": meaning, "words": words})
+
+
 @dataclass(frozen=True)
 class Rules:
-    """The house rules, checked when they are made. Two spellings of one game compare equal.
+    """The house rules, checked when they are made. Two spellings of one game compare equal."""
 
-    Attributes:
-        decks: 1 to 16, or ``None`` for an infinite deck.
-        dealer: ``"S17"``, ``"H17"`` or a ``DealerRule``.
-        blackjack_pays: A ratio as text, a ``Fraction`` or a number; kept as text, such as ``"6:5"``.
-        double_on: ``"any"``, ``"9-11"``, ``"10-11"`` (hard totals) or ``"none"``.
-        double_after_split: Whether a split hand may double. Split aces never do.
-        max_hands: The most hands that a seat may split into, 1 to 4.
-        resplit_aces: Whether split aces may be split again.
-        hit_split_aces: Whether split aces may take more than one card each.
-        surrender: ``"none"``, ``"late"`` (after the peek) or ``"early"`` (before it).
-        insurance: Whether insurance is offered on an ace.
-        peek: Whether the dealer checks a hole card for a natural. ``False`` is the European game.
-    """
-
-    decks: int | None = 6
-    dealer: str | DealerRule = "S17"
-    blackjack_pays: str | Fraction | float = "3:2"
-    double_on: str = "any"
-    double_after_split: bool = True
-    max_hands: int = 4
-    resplit_aces: bool = False
-    hit_split_aces: bool = False
-    surrender: str = "none"
-    insurance: bool = False
-    peek: bool = True
+    decks: int | None = _rule(6, "1 to 16, or infinite (None).")
+    dealer: str | DealerRule = _rule("S17", "S17, H17, or the lowest hard and soft totals stood on, as 17/18.")
+    blackjack_pays: str | Fraction | float = _rule("3:2", "A ratio, such as 6:5 or 1.2.")
+    double_on: str = _rule("any", "The hard totals that may double.", ("any", "9-11", "10-11", "none"))
+    double_after_split: bool = _rule(True, "Whether a split hand may double. Split aces never do.")
+    max_hands: int = _rule(4, "The most hands that a seat may split into, 1 to 4.")
+    resplit_aces: bool = _rule(False, "Whether split aces may be split again.")
+    hit_split_aces: bool = _rule(False, "Whether split aces may take more than one card each.")
+    surrender: str = _rule("none", "Late comes after the peek, and early before it.", ("none", "late", "early"))
+    insurance: bool = _rule(False, "Whether it is offered on an ace. Counting turns it on.")
+    peek: bool = _rule(True, "Whether the dealer checks a hole card for a natural. Without, it is the European game.")
 
     def __post_init__(self) -> None:
         pays = _read_ratio(self.blackjack_pays)
@@ -76,15 +63,14 @@ class Rules:
             decks=check_decks(self.decks),
             dealer=_read_dealer(self.dealer),
             blackjack_pays=f"{pays.numerator}:{pays.denominator}",
-            double_on=one_of("double_on", self.double_on, DOUBLE_ON),
             max_hands=whole("max_hands", self.max_hands, 1, MAX_HANDS),
-            surrender=one_of("surrender", self.surrender, SURRENDERS),
         )
-        for name in (field.name for field in fields(self) if field.type is bool):
-            value = getattr(self, name)
-            if not isinstance(value, bool | np.bool_):
-                raise ValueError(f"{name} must be True or False, not {value!r}")
-            vars(self)[name] = bool(value)
+        for rule in fields(self):
+            value = getattr(self, rule.name)
+            if rule.type is bool:
+                vars(self)[rule.name] = switch(rule.name, value)
+            elif rule.metadata["words"]:
+                vars(self)[rule.name] = one_of(rule.name, value, rule.metadata["words"])
         if self.surrender == "late" and not self.peek:
             raise ValueError("late surrender follows the peek: with peek=False, surrender is 'none' or 'early'")
 
@@ -144,7 +130,7 @@ class Rules:
 
 
 RulesLike = Rules | Mapping[str, Any] | None
-RULE_NAMES = tuple(field.name for field in fields(Rules))
+RULE_NAMES = tuple(rule.name for rule in fields(Rules))
 
 
 def check_decks(decks: object) -> int | None:
@@ -152,6 +138,8 @@ def check_decks(decks: object) -> int | None:
 
 
 def _read_dealer(dealer: object) -> str | DealerRule:
+    if totals := re.fullmatch(r"(\d+)\s*[/,]\s*(\d+)", str(dealer)):
+        dealer = DealerRule(*map(int, totals.groups()))
     if isinstance(dealer, Mapping) and set(dealer) <= {"hard", "soft"}:  # as a saved spec brings it back
         dealer = DealerRule(**dealer)
     if isinstance(dealer, DealerRule):

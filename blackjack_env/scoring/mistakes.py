@@ -63,7 +63,7 @@ def mistakes_of(chart: Chart, solution: Solution) -> tuple[Mistake, ...]:
 
     def value(upcard: int, column: Array, *, insures: bool = False) -> float:
         playbook[upcard] = page_of(column, insures=insures)
-        return solution.value_of(playbook, upcard)
+        return solution.solver.value_of(playbook, upcard)
 
     for upcard in UPCARDS:
         best = value(upcard, right[:, upcard])

@@ -127,7 +127,7 @@ def score_play(
     if shuffled:
         basic_return, expected, error = (
             solution.basic_return,
-            solution.value_of(control) + gain.value,
+            solution.solver.value_of(control) + gain.value,
             gain.standard_error,
         )
     else:
@@ -158,7 +158,7 @@ def score_play(
         agreement=1 - len(wrong) / max(len(wrong | {cell for cell in cells if cells[cell]}), 1),
         weighted_agreement=int(np.take_along_axis(votes, basic.playbook[..., None], axis=-1).sum()) / decisions,
         chart=chart,
-        chart_regret=solution.basic_return - solution.value_of(chart.playbook),
+        chart_regret=solution.basic_return - solution.solver.value_of(chart.playbook),
         unvisited=tuple(cell for cell in cells if not (is_chart or cells[cell] or cell[0].endswith("21"))),
         mistakes=mistakes,
     )

@@ -1,7 +1,7 @@
 """The value of every hand against one upcard, swept from the longest hands back to the deal."""
 
 from blackjack_env._util.types import Array, Record
-from blackjack_env.engine.house import INSURANCE_COST, INSURANCE_PAYS, legal_moves
+from blackjack_env.engine.house import INSURANCE_COST, insurance_pays, legal_moves
 from blackjack_env.engine.jit import inline, kernel
 from blackjack_env.engine.playbook import options_of
 from blackjack_env.game.terms import (
@@ -26,25 +26,25 @@ from blackjack_env.solver.splits import choose, split_value
 
 @inline
 def insurance_value(natural: float) -> float:
-    return INSURANCE_COST * (INSURANCE_PAYS * natural - (1 - natural))
+    return INSURANCE_COST * (natural * insurance_pays(True) + (1 - natural) * insurance_pays(False))
 
 
 @kernel
-def prepare(problems: Array, finals: Array) -> None:
-    """Value standing on every hand, and write the dealer's odds before any player's card into ``finals``."""
+def prepare(problems: Array) -> None:
+    """Value standing on every hand, and note the dealer's odds before any player's card."""
     problem = problems[0]
     plan_dealer(problem)
     load_lane(problem, 0, EMPTY, 0, 0)
     deal_lanes(problem, len(problems))
     for final in range(FINALS + 1):
-        finals[final] = problem.lane_final[final, 0]
+        problem.finals[final] = problem.lane_final[final, 0]
     for hand in range(HANDS):
         problem.queue[hand] = hand
     value_standing(problem, HANDS, 0, 1)
 
 
 @kernel
-def sweep(problems: Array, playbook: Array) -> float:
+def value_hands(problems: Array, playbook: Array) -> float:
     """The expected return against this upcard: of the playbook or, if it is empty, of the best play."""
     problem = problems[0]
     values = problem.fixed if len(playbook) else problem.best
@@ -85,10 +85,12 @@ def _start_value(problem: Record, values: Record, playbook: Array, hand: int) ->
         values.action[hand, SPLIT] = split_value(problem, values, playbook, HIGHEST[hand])
     value = values.action[hand, choose(problem, values, playbook, hand, legal)] + peek_loss
 
+    values.uninsured[hand], values.insured[hand] = value, value + insurance_value(natural)
     if house.insurance and problem.upcard == ACE:
-        gain = insurance_value(natural)
-        if gain > 0 if optimal else playbook[ACE, state, options_of(1 << INSURE, may_split)] == INSURE:
-            value += gain
+        offer = options_of(1 << INSURE, may_split)
+        if values.insured[hand] > value if optimal else playbook[ACE, state, offer] == INSURE:
+            value = values.insured[hand]
+    values.unsurrendered[hand] = value
     if house.early_surrender and state != NATURAL:
         offer = options_of(1 << SURRENDER, may_split)
         if surrendered > value if optimal else playbook[problem.upcard, state, offer] == SURRENDER:

@@ -27,7 +27,11 @@ VALUES = layout(
     action=("f8", (HANDS, INSURE)),  # by hand and action; beyond hit and stand, only for two cards
     onward=("f8", HANDS),  # of a hand that may only hit or stand
     move=("u1", HANDS),  # which of those two it does
-    start=("f8", HANDS),  # of a two-card hand as dealt, before any offer and the peek
+    # Of a two-card hand before the peek: as dealt, once it has declined surrender, and after each answer to insurance.
+    start=("f8", HANDS),
+    unsurrendered=("f8", HANDS),
+    insured=("f8", HANDS),
+    uninsured=("f8", HANDS),
     expected="f8",
 )
 
@@ -39,6 +43,7 @@ PROBLEM = layout(
     removal="f8",  # what dealing a card takes from the shoe: 1, or 0 from an infinite deck
     steps="i8",
     step=(DEALER_STEP, HANDS),
+    finals=("f8", FINALS + 1),  # the chance of each final total and of a natural, with only the upcard dealt
     best=VALUES,
     fixed=VALUES,  # under the playbook last valued
     stand=("f8", HANDS),

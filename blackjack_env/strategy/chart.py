@@ -14,6 +14,7 @@ from blackjack_env.engine.observation import situations_of
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.cards import Card, points_label, points_of
 from blackjack_env.game.rules import Rules, RulesLike
+from blackjack_env.solver.solver import solver_of
 from blackjack_env.strategy.chart_file import read_chart, read_code, read_rows
 from blackjack_env.strategy.display import chart_html, chart_table, chart_text
 from blackjack_env.strategy.notation import CODES, ROWS, UPCARDS, page_of, row_label
@@ -91,9 +92,7 @@ class Chart:
 
     def expected_return(self, rules: RulesLike = None) -> float:
         """The exact return of playing by this chart, with a shuffle every round."""
-        from blackjack_env.strategy.solution import solution_of
-
-        return solution_of(Rules.of(rules)).value_of(self.playbook)
+        return solver_of(Rules.of(rules)).value_of(self.playbook)
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True

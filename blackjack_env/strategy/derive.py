@@ -10,7 +10,7 @@ from blackjack_env._util.types import Array
 from blackjack_env.engine.house import legal_moves
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.terms import HIT, STAND, SURRENDER, Action, actions_in
-from blackjack_env.solver.induction import sweep
+from blackjack_env.solver.induction import value_hands
 from blackjack_env.solver.lattice import COUNT, IS_PAIR, LONGEST, SIZE, STATE
 from blackjack_env.strategy.notation import CODES, PAIR_ROW, ROWS, TOTAL_ROW, code_for, page_of
 
@@ -29,7 +29,7 @@ def best_column(problems: Array, upcard: int) -> Array:
 
     def value(codes: Array) -> float:
         playbook[upcard] = page_of(codes, insures=False)
-        return sweep(problems, playbook)
+        return value_hands(problems, playbook)
 
     best, improved = value(column), True
     while improved:

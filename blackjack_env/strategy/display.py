@@ -1,15 +1,13 @@
 """A chart as text, in a terminal's colours, and as HTML."""
 
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING, Protocol
 
 from blackjack_env.game.cards import points_label
 from blackjack_env.strategy.notation import UPCARDS
 
 if TYPE_CHECKING:
     from rich.table import Table
-
-    from blackjack_env.strategy.chart import Chart
 
 # Tints of Okabe and Ito's palette, which also differ in lightness. The letters say the same as the colours.
 COLOURS = {"H": "#ffffff", "S": "#f5ec7a", "D": "#7cc4ee", "P": "#39b795", "R": "#dfa6c6"}
@@ -38,14 +36,21 @@ _HTML = """\
 </table>"""
 
 
-def chart_text(chart: "Chart") -> str:
+class Grid(Protocol):
+    @property
+    def insures(self) -> bool: ...
+
+    def rows(self) -> Iterator[tuple[str, list[str]]]: ...
+
+
+def chart_text(chart: Grid) -> str:
     lines = [
         f"{label:<8}" + "".join(f" {cell:<2}" for cell in cells) for label, cells in [("", _UPCARDS), *chart.rows()]
     ]
     return "\n".join([line.rstrip() for line in lines] + ["Takes insurance."] * chart.insures)
 
 
-def chart_table(chart: "Chart") -> "Table":
+def chart_table(chart: Grid) -> "Table":
     from rich.table import Table
     from rich.text import Text
 
@@ -64,7 +69,7 @@ def chart_table(chart: "Chart") -> "Table":
 
 
 def chart_html(
-    chart: "Chart",
+    chart: Grid,
     marks: Mapping[tuple[str, str], tuple[int, str]] | None = None,
     blank: Collection[tuple[str, str]] = (),
 ) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from blackjack_env._util.checks import whole
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached
-from blackjack_env.engine.house import INSURANCE_COST, INSURANCE_PAYS, house_of
+from blackjack_env.engine.house import INSURANCE_COST, house_of, insurance_pays
 from blackjack_env.engine.jit import inline, kernel
 from blackjack_env.engine.records import TABLE, from_bytes
 from blackjack_env.engine.round import act, deal, is_natural
@@ -70,17 +70,18 @@ class Table:
             raise ValueError(f"shoe must be a Shoe, not {shoe!r}")
         if shoe.decks != rules.decks:
             raise ValueError(f"the shoe has decks={shoe.decks} but the rules have decks={rules.decks}")
-        with shoe._lock:
-            if shoe._in_use:
+        self._state = shoe.state
+        with self._state.lock:
+            if self._state.has_table:
                 raise ValueError("that shoe belongs to another table: give each table its own")
-            shoe._in_use = True
-        shoe._tables["house"] = house_of(rules)
+            self._state.has_table = True
+        self._state.tables["house"] = house_of(rules)
         # What each outcome returns for each chip staked, as a numerator and a denominator.
         self._returns = {outcome: (1 + pays).as_integer_ratio() for outcome, pays in rules.payouts.items()}
         self._phase, self._turn, self._legal = BETTING, 0, 0
         self._dealt_in: list[Player] = []
         self._bets: list[int] = []
-        self._last_round = shoe._tables.tobytes()  # a copy, as the shoe moves on
+        self._last_round = self._state.tables.tobytes()  # a copy, as the shoe moves on
 
     @property
     def rules(self) -> Rules:
@@ -92,24 +93,24 @@ class Table:
 
     @property
     def phase(self) -> Phase:
-        with self._shoe._lock:
+        with self._state.lock:
             return _PHASES[self._phase]
 
     @property
     def players(self) -> tuple[Player, ...]:
         """Everyone seated, in seat order."""
-        with self._shoe._lock:
+        with self._state.lock:
             return tuple(player for player in self._seats if player)
 
     @property
     def current_player(self) -> Player | None:
         """Whose turn it is; ``None`` between rounds."""
-        with self._shoe._lock:
+        with self._state.lock:
             return None if self._phase == BETTING else self._dealt_in[self._turn]
 
     @property
     def current_hand(self) -> Hand | None:
-        with self._shoe._lock:
+        with self._state.lock:
             if self._phase == BETTING:
                 return None
             table = self._shown()
@@ -118,7 +119,7 @@ class Table:
     @property
     def legal_actions(self) -> tuple[Action, ...]:
         """The moves that the current player may make and can pay for."""
-        with self._shoe._lock:
+        with self._state.lock:
             player = self.current_player
             if player is None:
                 return ()
@@ -127,17 +128,17 @@ class Table:
     @property
     def dealer_hand(self) -> Hand:
         """The dealer's face-up cards."""
-        with self._shoe._lock:
+        with self._state.lock:
             return dealer_at(self._shown(), self._rules)
 
     @property
     def view(self) -> TableView:
         """Everything face up, in the current round or, until the next deal, the last."""
-        with self._shoe._lock:
+        with self._state.lock:
             return TableView.of(self._shown(), self._rules, [player.name for player in self._dealt_in], self._bets)
 
     def hands_of(self, player: Player) -> tuple[Hand, ...]:
-        with self._shoe._lock:
+        with self._state.lock:
             if player not in self._dealt_in:
                 return ()
             number = self._dealt_in.index(player)
@@ -147,7 +148,7 @@ class Table:
         """Seat a player with ``balance`` chips, at ``seat`` (from 0) or the first free one."""
         balance = whole("balance", balance, 0)
         wanted = range(len(self._seats)) if seat is None else [whole("seat", seat, 0, len(self._seats) - 1)]
-        with self._shoe._lock:
+        with self._state.lock:
             self._require_betting("join")
             for place in wanted:
                 if self._seats[place] is None:
@@ -157,7 +158,7 @@ class Table:
 
     def leave(self, player: Player) -> int:
         """Give up a seat between rounds, taking back any bet. Returns the player's chips."""
-        with self._shoe._lock:
+        with self._state.lock:
             self._require_betting("leave")
             self.withdraw_bet(player)
             self._seats[player.seat] = None
@@ -165,7 +166,7 @@ class Table:
 
     def place_bet(self, player: Player, chips: int) -> None:
         """Bet on the coming round, in place of any bet already made on it."""
-        with self._shoe._lock:
+        with self._state.lock:
             self._require_betting("bet")
             self._require_seated(player)
             funds = player.balance + player.bet
@@ -181,25 +182,25 @@ class Table:
 
     def withdraw_bet(self, player: Player) -> None:
         """Take back a bet before the deal, and sit the round out."""
-        with self._shoe._lock:
+        with self._state.lock:
             self._require_betting("withdraw a bet")
             self._require_seated(player)
             player.balance, player.bet = player.balance + player.bet, 0
 
     def deal(self) -> None:
         """Start a round for everyone who has bet. It is settled at once if nobody has a decision."""
-        with self._shoe._lock:
+        with self._state.lock:
             self._require_betting("deal")
             players = [player for player in self._seats if player and player.bet]
             if not players:
                 raise IllegalAction("Cannot deal: nobody has bet. Place a bet first.")
             self._dealt_in, self._bets = players, [player.bet for player in players]
-            self._follow(_deal(self._shoe._tables, len(players)))
+            self._follow(_deal(self._state.tables, len(players)))
 
     def act(self, player: Player, action: Action | int) -> None:
         """Make a move. The last move of a round also plays the dealer's hand and pays everyone."""
         move = action if isinstance(action, Action) else Action(whole("action", action, 0, max(Action)))
-        with self._shoe._lock:
+        with self._state.lock:
             self._require_seated(player)
             if self._phase == BETTING:
                 raise IllegalAction(f"Cannot {move}: no round is in play. Place bets, then deal.")
@@ -211,7 +212,7 @@ class Table:
             if price > player.balance:
                 reason = f"it costs {price} chips, and {player.name}'s balance is {player.balance}"
                 raise self.view.refusal(move, self.legal_actions, reason)
-            state = _act(self._shoe._tables, int(move))
+            state = _act(self._state.tables, int(move))
             player.balance -= price
             self._follow(state)
 
@@ -235,7 +236,7 @@ class Table:
         self.act(player, Action.INSURE)
 
     def _shown(self) -> Record:
-        return (from_bytes(self._last_round, TABLE) if self._phase == BETTING else self._shoe._tables)[0]
+        return (from_bytes(self._last_round, TABLE) if self._phase == BETTING else self._state.tables)[0]
 
     def _require_seated(self, player: Player) -> None:
         if not isinstance(player, Player) or player not in self._seats:
@@ -246,23 +247,23 @@ class Table:
             name, moves = self._dealt_in[self._turn].name, ", ".join(map(str, self.legal_actions))
             raise IllegalAction(f"Cannot {verb} during a round: it is {name}'s turn. Legal moves: {moves}.")
 
-    def _follow(self, state: "_State") -> None:
+    def _follow(self, state: "_Turn") -> None:
         self._phase, self._turn, self._legal, dealer_has_natural, shuffle_is_due = state
         if self._phase != BETTING:
             return
-        tables = self._shoe._tables
+        tables = self._state.tables
         for number, player in enumerate(self._dealt_in):
             hands, insured = _bets_of(tables, number)
             for place in range(hands):
                 outcome, stake = _outcome_of(tables, number, place)
                 numerator, denominator = self._returns[outcome]  # type: ignore[index]
                 player.balance += player.bet * stake * numerator // denominator
-            if insured and dealer_has_natural:
-                player.balance += _price(Action.INSURE, player.bet) * (1 + INSURANCE_PAYS)
+            if insured:
+                player.balance += _price(Action.INSURE, player.bet) * (1 + insurance_pays(dealer_has_natural))
             player.bet = 0
         self._last_round = tables.tobytes()
         if shuffle_is_due:
-            self._shoe._shuffle()
+            self._state.shuffle()
 
     def __str__(self) -> str:
         return as_text(self.view)
@@ -274,7 +275,7 @@ class Table:
 _PHASES = tuple(Phase)
 _MOVES = tuple(actions_in(legal) for legal in range(1 << len(Action)))
 _PRICES = {Action.DOUBLE: (1, 1), Action.SPLIT: (1, 1), Action.INSURE: INSURANCE_COST.as_integer_ratio()}
-_State = tuple[int, int, int, bool, bool]
+_Turn = tuple[int, int, int, bool, bool]
 
 
 def _price(move: Action, bet: int) -> int:
@@ -283,21 +284,21 @@ def _price(move: Action, bet: int) -> int:
 
 
 @inline
-def _move_on(table: Record) -> _State:
+def _move_on(table: Record) -> _Turn:
     if table.phase == DEALER:
         finish(table)
     return table.phase, table.turn, table.legal, is_natural(table.dealer), cut_card_reached(table.shoe)
 
 
 @kernel
-def _deal(tables: Array, seats: int) -> _State:
+def _deal(tables: Array, seats: int) -> _Turn:
     tables[0].seats = seats
     deal(tables[0])
     return _move_on(tables[0])
 
 
 @kernel
-def _act(tables: Array, action: int) -> _State:
+def _act(tables: Array, action: int) -> _Turn:
     act(tables[0], action)
     return _move_on(tables[0])
 

@@ -91,11 +91,11 @@ def test_no_change_of_one_cell_improves_the_derived_chart(rules):
     solution = solve(rules)
     chart = solution.basic_strategy
     for upcard in (1, 6, 10):
-        best = solution.value_of(chart.playbook, upcard)
+        best = solution.solver.value_of(chart.playbook, upcard)
         for label, _ in chart.rows():
             for code in ["S", "H", "Dh", "Ds", "Rh", "Rs", *["P", "Rp"] * label.startswith("pair")]:
                 changed = chart.replace({(label, upcard): code})
-                assert solution.value_of(changed.playbook, upcard) <= best + 1e-13, (label, upcard, code)
+                assert solution.solver.value_of(changed.playbook, upcard) <= best + 1e-13, (label, upcard, code)
 
 
 def test_insurance_is_valued_before_the_peek():

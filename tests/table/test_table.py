@@ -10,10 +10,7 @@ import pytest
 from scipy import stats
 
 from blackjack_env import Action, IllegalAction, Outcome, Phase, Rules, Shoe, Table
-from blackjack_env._util.seeds import seed_words
 from blackjack_env.engine.generator import next_bits
-from blackjack_env.engine.records import TABLE
-from blackjack_env.table.shoe import _seed
 from tests.oracle import SEVEN_PAIRS
 
 
@@ -160,7 +157,7 @@ def test_a_copy_of_a_table_shares_nothing():
 def test_the_shuffle_is_uniform():
     shoe, places, neighbours = Shoe(1, penetration=1, seed=1), np.zeros((52, 52)), np.zeros((52, 52))
     for _ in range(2500):
-        shoe._record["cards"][:52] = range(52)  # from one order, so that earlier shuffles cannot hide a bias
+        shoe.state.shoe["cards"][:52] = range(52)  # from one order, so that earlier shuffles cannot hide a bias
         shoe.shuffle()
         order = [shoe.draw().code for _ in range(52)]
         places[range(52), order] += 1
@@ -171,8 +168,6 @@ def test_the_shuffle_is_uniform():
 
 @pytest.mark.parametrize("seed", [0, 1, 2**32, 2**128 - 1])
 def test_the_generator_is_numpys_sfc64(seed):
-    tables = np.zeros(1, TABLE)
-    _seed(tables, seed_words([seed]))
-    generator = tables["shoe"]["generator"].view(np.recarray)[0]
+    generator = Shoe(seed=seed).state.tables["shoe"]["generator"].view(np.recarray)[0]
     with np.errstate(over="ignore"):
         assert [next_bits(generator) for _ in range(20)] == np.random.SFC64(seed).random_raw(20).tolist()

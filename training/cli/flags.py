@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable
+from dataclasses import fields
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from blackjack_env.agents.catalogue import COUNTING, ENV_IDS
-from blackjack_env.game.rules import DOUBLE_ON, RULE_NAMES, SURRENDERS
+from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.training.files import as_json, read_toml
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -38,11 +39,6 @@ def whole_numbers(text: str) -> tuple[int, ...]:
 
 def _decks(text: str) -> int | str:
     return _INFINITE if text.lower() in ("inf", "infinite", "none") else whole_number(text)
-
-
-def _dealer(text: str) -> str | dict[str, int]:
-    totals = re.fullmatch(r"(\d+)\s*[/,]\s*(\d+)", text)
-    return {"hard": int(totals[1]), "soft": int(totals[2])} if totals else text
 
 
 def _load_file(ctx: click.Context, _parameter: click.Parameter, path: Path | None) -> None:
@@ -90,8 +86,16 @@ def choice(*words: str) -> click.Choice[str]:
     return click.Choice(words, case_sensitive=False)
 
 
-def _switch(name: str, text: str) -> Callable[[F], F]:
-    return click.option(f"--{name}/--no-{name}", default=None, help=text)
+def _rule_flag(rule: Any) -> Callable[[F], F]:
+    name, text = rule.name.replace("_", "-"), f"{rule.metadata['meaning']}  [default: {rule.default}]"
+    if rule.type is bool:
+        return click.option(f"--{name}/--no-{name}", default=None, help=text)
+    if words := rule.metadata["words"]:
+        return click.option(f"--{name}", type=choice(*words), help=text)
+    kinds: dict[Any, Any] = {int: whole_number, int | None: _decks}
+    return click.option(
+        f"--{name}", type=kinds.get(rule.type, str), metavar="N" if rule.type in kinds else "TEXT", help=text
+    )
 
 
 json_flag = click.option("--json", is_flag=True, help="Print one JSON object.")
@@ -104,26 +108,7 @@ config_flag = click.option(
     callback=_load_file,
     help="A TOML file of rules, or of any of these options.",
 )
-rule_flags = together(
-    config_flag,
-    click.option("--decks", type=_decks, metavar="N", help="1 to 16, or infinite.  [default: 6]"),
-    click.option(
-        "--dealer",
-        type=_dealer,
-        metavar="RULE",
-        help="S17, H17, or the lowest hard/soft totals stood on, as 17/18.  [default: S17]",
-    ),
-    click.option("--blackjack-pays", metavar="RATIO", help="[default: 3:2]"),
-    click.option("--double-on", type=choice(*DOUBLE_ON), help="[default: any]"),
-    _switch("double-after-split", "[default: on]"),
-    click.option("--max-hands", type=int, help="The most hands that a seat may split into, 1 to 4.  [default: 4]"),
-    _switch("resplit-aces", "[default: off]"),
-    _switch("hit-split-aces", "[default: off]"),
-    click.option("--surrender", type=choice(*SURRENDERS), help="[default: none]"),
-    _switch("insurance", "[default: off, but on for counting]"),
-    _switch("peek", "Off is the European game.  [default: on]"),
-    json_flag,
-)
+rule_flags = together(config_flag, *map(_rule_flag, fields(Rules)), json_flag)
 penetration_flag = click.option(
     "--penetration",
     type=float,

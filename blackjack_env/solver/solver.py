@@ -1,0 +1,65 @@
+"""A shoe's problems, one for each upcard, each solved when it is first asked for."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from blackjack_env._util.types import Array
+from blackjack_env.engine.counts import ONE_DECK
+from blackjack_env.engine.house import house_of
+from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
+from blackjack_env.game.cards import points_label
+from blackjack_env.game.rules import Rules
+from blackjack_env.solver.induction import prepare, value_hands
+from blackjack_env.solver.problem import PROBLEM
+
+BEST_PLAY = np.zeros((0, *PLAYBOOK_SHAPE[1:]), np.uint8)  # in place of a playbook
+
+
+class Solver:
+    """``shoe`` holds counts by points from the ace, before the deal; by default, those of the rules' decks."""
+
+    def __init__(self, rules: Rules, shoe: Sequence[float] | None = None) -> None:
+        self.rules = rules
+        self.is_infinite = rules.decks is None and shoe is None
+        self.shoe = tuple(((rules.decks or 1) * ONE_DECK[1:]).tolist() if shoe is None else shoe)
+        self.upcards = {up: count / sum(self.shoe) for up, count in enumerate(self.shoe, 1) if count}  # their chances
+        self._problems: dict[int, Array] = {}
+
+    def problem(self, upcard: int) -> Array:
+        """An array of one ``PROBLEM``, with the best play valued."""
+        if upcard not in self._problems:
+            problems, unseen = np.zeros(1, PROBLEM), self.unseen([upcard])
+            problems["house"] = house_of(self.rules)
+            problems["upcard"], problems["removal"] = upcard, not self.is_infinite
+            problems["shoe"], problems["cards"] = unseen, sum(unseen)
+            prepare(problems)
+            value_hands(problems, BEST_PLAY)
+            self._problems[upcard] = problems
+        return self._problems[upcard]
+
+    @property
+    def expected_return(self) -> float:
+        return sum(chance * float(self.problem(up)["best"]["expected"][0]) for up, chance in self.upcards.items())
+
+    def value_of(self, playbook: Array, upcard: int | None = None) -> float:
+        """The return of a playbook of legal moves; with ``upcard``, the part of it that comes from that upcard."""
+        upcards = {up: chance for up, chance in self.upcards.items() if upcard in (None, up)}
+        return sum(chance * value_hands(self.problem(up), playbook) for up, chance in upcards.items())
+
+    def unseen(self, dealt: list[int]) -> list[float]:
+        """Counts by points, from 0, once ``dealt`` is gone."""
+        unseen = [0, *self.shoe]
+        for points in () if self.is_infinite else dealt:
+            unseen[points] -= 1
+            if unseen[points] < 0:
+                held = self.shoe[points - 1]
+                raise ValueError(f"the shoe holds {held} of card {points_label(points)}: too few for those cards")
+        return unseen
+
+
+@lru_cache(maxsize=16)
+def solver_of(rules: Rules) -> Solver:
+    """A full shoe's, kept for callers that score many policies under the same rules."""
+    return Solver(rules)
