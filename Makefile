@@ -3,6 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt
 READY := .venv/.ready
 DEV := .venv/.dev
+TREE := build/lint
 
 .PHONY: demo test lint speed
 
@@ -19,7 +20,12 @@ test: $(DEV)
 lint: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	@# These two read the package as it is installed, with agents and training inside it.
+	@rm -rf $(TREE) && mkdir -p $(TREE)/blackjack_env
+	@ln -s "$(CURDIR)"/blackjack_env/* "$(CURDIR)"/agents "$(CURDIR)"/training $(TREE)/blackjack_env
+	@ln -s "$(CURDIR)"/benchmarks "$(CURDIR)"/pyproject.toml $(TREE)
+	cd $(TREE) && ../../$(BIN)/mypy --cache-dir ../../.mypy_cache
+	cd $(TREE) && ../../$(BIN)/lint-imports --no-cache --no-logo
 
 speed: $(READY)
 	$(PIP) --editable ".[peers]"

@@ -2,10 +2,9 @@
 
 from typing import Any, Generic, Protocol, TypeVar
 
-from blackjack_env._util.seeds import derive_seed
-from blackjack_env._util.types import Array
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.options import Options
+from blackjack_env.kit.basics import Array, derive_seed
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 _TRAINING = 0x7EAC4

@@ -4,12 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env._util.types import Array
-from blackjack_env.envs.game import Game
-from blackjack_env.game.totals import SOFT, TOTAL
-from blackjack_env.strategy.chart import Chart
-from blackjack_env.strategy.notation import CODES, ROWS, state_of_row
-from blackjack_env.strategy.solution import solution_of
+from blackjack_env import Chart
+from blackjack_env.kit.basics import SOFT, TOTAL, Array
+from blackjack_env.kit.games import CODES, ROWS, Game, solution_of, state_of_row
 
 
 class RandomPlayer:

@@ -6,13 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from blackjack_env._util.seeds import derive_seed
-from blackjack_env._util.types import Array
-from blackjack_env.envs.batch import Batch, Step
-from blackjack_env.envs.game import Game
-from blackjack_env.envs.lookup import game_of
-from blackjack_env.envs.single import TableEnv
-from blackjack_env.envs.vector import TableVectorEnv
+from blackjack_env.kit.basics import Array, derive_seed
+from blackjack_env.kit.games import SAME_STEP, Batch, Game, Step, TableEnv, TableVectorEnv, game_of
 
 if TYPE_CHECKING:
     from blackjack_env.sb3 import TableVecEnv
@@ -49,32 +44,30 @@ class Casino:
 
     def make(self) -> TableEnv:
         """One table, as from ``gymnasium.make``."""
-        return _CountedEnv(self)
+        env = _CountedEnv.of(self.game)
+        env.casino, env.np_random = self, np.random.default_rng(self.fresh_seed())
+        return env
 
     def make_vec(self, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP) -> TableVectorEnv:
         """Many tables, as from ``gymnasium.make_vec``."""
-        env = TableVectorEnv(self.game, num_envs, autoreset_mode, None)
-        env.batch = _CountedBatch(self.game, num_envs, self)
-        return env
+        return TableVectorEnv.of(_CountedBatch(self.game, num_envs, self), autoreset_mode)
 
     def make_sb3(self, n_envs: int) -> "TableVecEnv":
         """Many tables, as from ``blackjack_env.sb3.make_vec_env``."""
         from blackjack_env.sb3 import TableVecEnv
 
-        env = TableVecEnv(self.game, n_envs)
-        env.batch = _CountedBatch(self.game, n_envs, self)
-        return env
+        return TableVecEnv(_CountedBatch(self.game, n_envs, self))
 
     def charge(self, games: Array) -> None:
         """Count the steps that compiled code took at records from ``game.blank()``, by the engine's counter."""
-        self._count(int(games["steps"].sum()))
+        self.count(int(games["steps"].sum()))
         games["steps"] = 0
 
-    def _fresh_seed(self) -> int:
+    def fresh_seed(self) -> int:
         self._seeds_given += 1
         return derive_seed(self._seed, _TABLES, self._seeds_given)
 
-    def _count(self, steps: int) -> None:
+    def count(self, steps: int) -> None:
         self.steps += steps
         if self.steps > self.allowance + GRACE * self.budget + _LAST_ROUNDS:
             raise OverBudget(f"the agent has taken {self.steps:,} steps, and its budget so far is {self.allowance:,}")
@@ -86,13 +79,10 @@ class Casino:
 
 
 class _CountedEnv(TableEnv):
-    def __init__(self, casino: Casino) -> None:
-        super().__init__(casino.game)
-        self.np_random = np.random.default_rng(casino._fresh_seed())
-        self._casino = casino
+    casino: Casino
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        self._casino._count(1)
+        self.casino.count(1)
         return super().step(action)
 
 
@@ -102,8 +92,8 @@ class _CountedBatch(Batch):
         self._casino = casino
 
     def _fresh_seed(self) -> int:
-        return self._casino._fresh_seed()
+        return self._casino.fresh_seed()
 
-    def step(self, actions: Any, *, restart: bool = False) -> Step:
-        self._casino._count(int(np.count_nonzero(self.games["in_play"])))  # an automatic reset is no step
-        return super().step(actions, restart=restart)
+    def step(self, actions: Any, restart: int = SAME_STEP) -> Step:
+        self._casino.count(int(np.count_nonzero(self.games["in_play"])))  # an automatic reset is no step
+        return super().step(actions, restart)

@@ -3,8 +3,6 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from blackjack_env._util.checks import one_of
-from blackjack_env._util.extras import needs_extra
 from blackjack_env.agents.options import (
     CountingPPOOptions,
     DeepOptions,
@@ -15,12 +13,11 @@ from blackjack_env.agents.options import (
     PPOOptions,
     TabularOptions,
 )
+from blackjack_env.kit.basics import COUNTING, ENV_IDS, FULL, needs_extra, one_of
 
 if TYPE_CHECKING:
     from blackjack_env.agents.agent import Learner
     from blackjack_env.agents.casino import Casino
-
-FULL, COUNTING = ENV_IDS = ("Blackjack-Full-v0", "Blackjack-Counting-v0")
 
 
 class Entry(NamedTuple):
@@ -32,21 +29,22 @@ class Entry(NamedTuple):
         return any(issubclass(options, DeepOptions) for options in self.options.values())
 
 
+# The first that learns an environment is its default.
 LEARNERS = {
     "q-learning": Entry("blackjack_env.agents.compiled.q_learning:QLearning", {FULL: TabularOptions}),
     "monte-carlo": Entry("blackjack_env.agents.compiled.monte_carlo:MonteCarlo", {FULL: OnPolicyOptions}),
     "sarsa": Entry("blackjack_env.agents.compiled.sarsa:Sarsa", {FULL: OnPolicyOptions}),
+    "linear": Entry("blackjack_env.agents.compiled.linear:Linear", {COUNTING: LinearOptions}),
     "ppo": Entry("blackjack_env.agents.deep.ppo:PPO", {FULL: PPOOptions, COUNTING: CountingPPOOptions}),
     "dqn": Entry("blackjack_env.agents.deep.dqn:DQN", {FULL: DQNOptions}),
-    "linear": Entry("blackjack_env.agents.compiled.linear:Linear", {COUNTING: LinearOptions}),
 }
 # Each is a function of `agents.baselines`, from a game to a policy, and the environments that it is shown for.
 BASELINES = {
-    "basic": ("basic_strategy", ENV_IDS),
+    "basic": ("basic_strategy", (*ENV_IDS,)),
     "hi-lo": ("hi_lo", (COUNTING,)),
     "mimic-dealer": ("mimic_dealer", (FULL,)),
     "never-bust": ("never_bust", (FULL,)),
-    "random": ("random_play", ENV_IDS),
+    "random": ("random_play", (*ENV_IDS,)),
 }
 
 

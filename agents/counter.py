@@ -6,20 +6,24 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from blackjack_env._util.types import Array, Record
-from blackjack_env.engine.counts import HI_LO as HI_LO_TAGS
-from blackjack_env.engine.counts import running_count, true_count
-from blackjack_env.engine.jit import inline
-from blackjack_env.engine.playbook import SITUATIONS
-from blackjack_env.engine.records import layout
-from blackjack_env.envs.counting import CountingGame
-from blackjack_env.game.cards import points_of
-from blackjack_env.game.terms import Action
-from blackjack_env.policies.compiled import CompiledPolicy, PolicyKernels, counting_game
-from blackjack_env.strategy.chart import Chart
-from blackjack_env.strategy.chart_file import read_code, read_rows
-from blackjack_env.strategy.notation import CODES, PREFERENCES, ROWS, code_for, state_of_row
-from blackjack_env.strategy.solution import solution_of
+from blackjack_env import Action, Chart
+from blackjack_env.kit.basics import Array, Record, points_of
+from blackjack_env.kit.games import (
+    CODES,
+    PREFERENCES,
+    ROWS,
+    CompiledCounter,
+    CountingGame,
+    CountingSteps,
+    FitsGame,
+    code_for,
+    counting_game,
+    read_code,
+    read_rows,
+    solution_of,
+    state_of_row,
+)
+from blackjack_env.kit.kernels import HI_LO_TAGS, SITUATIONS, inline, layout, running_count, true_count
 
 FARTHEST = 40  # the largest index, either way
 _LOWEST, _LEVELS = -FARTHEST - 1, 2 * FARTHEST + 2
@@ -64,7 +68,7 @@ FAB_4 = (
 )
 
 
-class CountingSystem(BaseModel):
+class CountingSystem(BaseModel, FitsGame):
     """Hi-Lo, unless told otherwise. ``evaluate`` takes one as it is; ``at(env)`` gives a policy to call.
 
     Attributes:
@@ -155,10 +159,10 @@ def _move(parameters: Record, unseen: Array, place: int) -> int:
     return int(parameters.playbooks[_level(parameters, unseen), place])
 
 
-class Counter(CompiledPolicy):
+class Counter(CompiledCounter):
     """A ``CountingSystem`` at one game."""
 
-    kernels = PolicyKernels(_bet, _move)
+    steps = CountingSteps(_bet, _move)
 
     def __init__(self, system: CountingSystem, game: CountingGame) -> None:
         super().__init__(game)

@@ -6,10 +6,9 @@ Importing the package registers its environments. Whatever needs numba, torch or
 import importlib
 from typing import TYPE_CHECKING
 
-import gymnasium
-
 from blackjack_env.game.cards import Card, Deck, Suit
 from blackjack_env.game.hand import Hand
+from blackjack_env.game.ids import register
 from blackjack_env.game.rules import DealerRule, Rules
 from blackjack_env.game.terms import Action, IllegalAction, Outcome, Phase
 
@@ -67,12 +66,4 @@ else:
         return sorted({*globals(), *__all__})
 
 
-# The environments enforce the order of calls themselves: Gymnasium's two wrappers would cost as much as a step.
-for _name in ("Full", "Counting"):
-    gymnasium.register(
-        f"Blackjack-{_name}-v0",
-        entry_point=f"blackjack_env.envs.{_name.lower()}:{_name}Env",
-        vector_entry_point=f"blackjack_env.envs.{_name.lower()}:{_name}VectorEnv",
-        order_enforce=False,
-        disable_env_checker=True,
-    )
+register()

@@ -10,18 +10,15 @@ from blackjack_env._util.checks import one_of
 from blackjack_env._util.extras import needs_extra
 from blackjack_env._util.seeds import check_seed, seed_words
 from blackjack_env._util.types import Array
-from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
-from blackjack_env.engine.dealing import cut_card_reached
+from blackjack_env.engine.counts import COUNT, count_hole, mark, restart
 from blackjack_env.engine.jit import kernel
-from blackjack_env.engine.playbook import situation
 from blackjack_env.engine.records import from_bytes
-from blackjack_env.engine.round import act, deal
-from blackjack_env.engine.settlement import finish, seat_result
-from blackjack_env.envs.counting import CountingGame, count_last_cards, observe, prepare
+from blackjack_env.engine.settlement import seat_result
+from blackjack_env.envs.counting import CountingGame, count_shown, observe, run_on
 from blackjack_env.envs.kernels import NEEDS_RESET, OUT_OF_SPACE
 from blackjack_env.envs.single import RENDER_FPS, draw_frame
 from blackjack_env.envs.vector import FRAME_MODES
-from blackjack_env.game.terms import BETTING, DEALER, MOVES, ONLY_STAND, STAND
+from blackjack_env.game.terms import BETTING, MOVES, ONLY_STAND, STAND
 from blackjack_env.render.view import TableView
 
 with needs_extra("pettingzoo"):
@@ -78,7 +75,7 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
         abandoned = games[0]["table"]["phase"] != BETTING
         if options and options.get("cards") is not None:
             games = game.stacked(games, options["cards"])
-        _open(games, self._counts, bool(abandoned))
+        _open(games, game.setup, self._counts, bool(abandoned))
         self._games, self._seeded, self._next_bets = games, True, []
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
@@ -151,14 +148,14 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
         self.__dict__.update(state, _games=from_bytes(state["_games"], CountingGame.record))
 
 
+_begin = CountingGame.kernels.begin
 env = raw_env = TableAECEnv  # the names that PettingZoo's users look for
 
 
 @kernel
-def _open(games: Array, counts: Array, abandoned: bool) -> None:
+def _open(games: Array, setups: Array, counts: Array, abandoned: bool) -> None:
     game = games[0]
-    prepare(game)
-    game.in_play = True
+    _begin(game, setups)
     for seat in range(len(counts)):
         if game.table.shoe.dealt == 0:
             restart(counts[seat], game.table.shoe.decks)
@@ -173,25 +170,14 @@ def _mark(counts: Array, seat: int) -> None:
 
 @kernel
 def _advance(games: Array, setups: Array, counts: Array, bets: Array, action: int, results: Array) -> None:
-    """Deal or make a move, and run on to the next decision of a seat with a stake."""
-    game = games[0]
-    table = game.table
-    if table.phase == BETTING:
-        game.on_view = True
-        deal(table)
-    else:
-        act(table, action)
-    while table.phase != DEALER and bets[table.turn] == 0:
-        act(table, setups[0].basic[situation(table)])
-    if table.phase == DEALER:
-        finish(table)
-        game.in_play = game.by_shoe and not cut_card_reached(table.shoe)
+    table, staked = games[0].table, 0
     for seat in range(table.seats):
+        staked |= int(bets[seat] > 0) << seat
+    run_on(games[0], setups, action, staked)
+    for seat in range(table.seats):
+        count_shown(counts[seat], table)
         if table.phase == BETTING:
-            count_last_cards(counts[seat], table)
             results[seat] += bets[seat] * seat_result(table, table.seat[seat])
-        else:
-            count_dealt(counts[seat], table)
 
 
 @kernel

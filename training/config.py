@@ -1,14 +1,14 @@
 """Everything that decides what a training run learns."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import to_jsonable_python
 
-from blackjack_env._util.seeds import MAX_SEED
 from blackjack_env.agents.catalogue import options_for
 from blackjack_env.agents.options import Options
-from blackjack_env.envs.lookup import game_of
+from blackjack_env.kit.basics import ENV_IDS, MAX_SEED, one_of
+from blackjack_env.kit.games import game_of
 
 
 def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
@@ -20,19 +20,20 @@ def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-class Recipe(BaseModel):
+class RunConfig(BaseModel):
     """Once made, ``settings`` and ``options`` are checked and complete."""
 
     model_config = ConfigDict(extra="forbid")
 
     agent: str
-    env_id: Literal["Blackjack-Full-v0", "Blackjack-Counting-v0"]  # any other id could name a module to import
+    env_id: str
     seed: int = Field(ge=0, le=MAX_SEED)
     settings: dict[str, Any]
     options: dict[str, Any]
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        one_of("env_id", self.env_id, ENV_IDS)  # any other id could name a module to import
         allowed = options_for(self.agent, self.env_id).model_fields
         if unknown := set(self.options) - set(allowed):
             raise ValueError(f"{self.agent} has no option {min(unknown)}; its options are {', '.join(allowed)}")

@@ -13,7 +13,7 @@ import filelock
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from blackjack_env._util.files import read_text
+from blackjack_env.kit.basics import read_text
 
 PARTIAL, LOCK = ".partial", ".lock"
 

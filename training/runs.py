@@ -14,16 +14,16 @@ from typing import Any
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from blackjack_env._util.files import read_bytes
-from blackjack_env._util.types import Array
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.catalogue import make_learner
-from blackjack_env.training.config import Recipe
+from blackjack_env.kit.basics import Array, read_bytes
+from blackjack_env.kit.games import Z95
+from blackjack_env.training.config import RunConfig
 from blackjack_env.training.files import LOCK, PARTIAL, as_json, explain, write_atomically, write_csv
 
 FORMAT = 1
-_RECIPE, _CHECKPOINT, _CURVE, _SCORE = "run.json", "checkpoint.safetensors", "curve.csv", "score.json"
+_CONFIG, _CHECKPOINT, _CURVE, _SCORE = "run.json", "checkpoint.safetensors", "curve.csv", "score.json"
 _LIBRARIES = ("blackjack_env", "gymnasium", "numba", "numpy", "torch", "stable_baselines3", "sb3_contrib")
 
 
@@ -36,8 +36,13 @@ class Point(BaseModel):
     train_seconds: float
     expected_return: float
     standard_error: float
-    regret: float | None
-    regret_standard_error: float | None
+    regret: float | None = None
+    regret_standard_error: float | None = None
+
+    def percent(self, name: str) -> tuple[float, float]:
+        """A figure and its 95% margin, times 100."""
+        error = self.regret_standard_error if name == "regret" else self.standard_error
+        return 100 * getattr(self, name), 100 * Z95 * (error or 0)
 
 
 class Progress(BaseModel):
@@ -55,26 +60,26 @@ class DamagedRun(ValueError):
 
 
 class Run:
-    def __init__(self, folder: Path, recipe: Recipe) -> None:
-        self.folder, self.recipe = folder, recipe
+    def __init__(self, folder: Path, config: RunConfig) -> None:
+        self.folder, self.config = folder, config
 
     @staticmethod
     def exists(folder: Path) -> bool:
-        return (folder / _RECIPE).is_file()
+        return (folder / _CONFIG).is_file()
 
     @classmethod
     def open(cls, folder: Path | str) -> "Run":
         folder = Path(folder)
         if not cls.exists(folder):
-            raise ValueError(f"{folder} is not a run: it has no {_RECIPE}")
+            raise ValueError(f"{folder} is not a run: it has no {_CONFIG}")
         try:
-            saved = json.loads(read_bytes(folder / _RECIPE))
+            saved = json.loads(read_bytes(folder / _CONFIG))
             if saved["format"] == FORMAT:
-                return cls(folder, Recipe.model_validate(saved["recipe"]))
+                return cls(folder, RunConfig.model_validate(saved["recipe"]))
         except KeyError as error:
-            raise DamagedRun(folder / _RECIPE, f"it has no {error}") from None
+            raise DamagedRun(folder / _CONFIG, f"it has no {error}") from None
         except (ValueError, TypeError, RecursionError) as error:
-            raise DamagedRun(folder / _RECIPE, error) from None
+            raise DamagedRun(folder / _CONFIG, error) from None
         raise ValueError(
             f"{folder} is a run of format {saved['format']!r}, and this release reads {FORMAT}: upgrade it"
         )
@@ -85,8 +90,8 @@ class Run:
         versions = {
             name.replace("_", "-"): str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
         }
-        saved = {"format": FORMAT, "recipe": self.recipe, "versions": {"python": platform.python_version(), **versions}}
-        write_atomically(self.folder / _RECIPE, as_json(saved))
+        saved = {"format": FORMAT, "recipe": self.config, "versions": {"python": platform.python_version(), **versions}}
+        write_atomically(self.folder / _CONFIG, as_json(saved))
 
     @classmethod
     def require_unused(cls, folder: Path) -> None:
@@ -97,9 +102,9 @@ class Run:
 
     def learner(self, threads: int = 1, device: str = "cpu") -> tuple[Learner[Any], Progress]:
         """The agent as of the last checkpoint, or untrained if there is none."""
-        recipe, options = self.recipe, self.recipe.hyperparameters
-        casino = Casino(recipe.env_id, recipe.settings, options.steps, threads=threads)
-        learner = make_learner(recipe.agent, casino, recipe.seed, options, device)
+        config, options = self.config, self.config.hyperparameters
+        casino = Casino(config.env_id, config.settings, options.steps, threads=threads)
+        learner = make_learner(config.agent, casino, config.seed, options, device)
         path = self.folder / _CHECKPOINT
         if not path.exists():
             if (self.folder / _CURVE).exists():
@@ -112,7 +117,7 @@ class Run:
             if notes.get("sha256") != _digest(state, notes.get("progress", "")):
                 raise ValueError("its contents do not match its checksum")
             if _outline(state) != _outline(learner.state()):
-                raise ValueError(f"its arrays are not those of the agent in {_RECIPE}")
+                raise ValueError(f"its arrays are not those of the agent in {_CONFIG}")
             progress = Progress.model_validate_json(notes["progress"])
         except (safetensors.SafetensorError, ValueError, TypeError) as error:
             raise DamagedRun(path, error) from None

@@ -6,15 +6,20 @@ round's total would value a split hand by the luck of its neighbours, and never 
 
 import numpy as np
 
-from blackjack_env._util.types import Array, Record
-from blackjack_env.engine.generator import below, uniform
-from blackjack_env.engine.jit import inline
-from blackjack_env.engine.playbook import OPTIONS
-from blackjack_env.engine.records import GENERATOR, layout
-from blackjack_env.game.rules import MAX_HANDS
-from blackjack_env.game.terms import INSURE, MOVES, ONLY_STAND, SPLIT, SURRENDER, actions_in
-from blackjack_env.game.totals import STATES
-from blackjack_env.strategy.notation import IS_INSURANCE_OFFER, IS_SURRENDER_OFFER, LEGAL, ROW_OF, ROWS, TOTAL_ROW
+from blackjack_env.kit.basics import (
+    INSURE,
+    MAX_HANDS,
+    MOVES,
+    ONLY_STAND,
+    SPLIT,
+    STATES,
+    SURRENDER,
+    Array,
+    Record,
+    actions_in,
+)
+from blackjack_env.kit.games import IS_INSURANCE_OFFER, IS_SURRENDER_OFFER, LEGAL, ROW_OF, ROWS, TOTAL_ROW
+from blackjack_env.kit.kernels import GENERATOR, OPTIONS, below, inline, layout, uniform
 
 # A cell is play or the offer of surrender, an upcard and a chart's row. In play a pair shares its total's cell,
 # where only pairs ever split. Upcard 0 is free for cells that belong to no hand.

@@ -9,9 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env._util.chunks import chunks
-from blackjack_env._util.seeds import seed_words
-from blackjack_env._util.types import Array, Record
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.compiled.credit import (
@@ -26,16 +23,18 @@ from blackjack_env.agents.compiled.credit import (
     turn_back,
 )
 from blackjack_env.agents.options import LinearOptions
-from blackjack_env.engine.counts import ONE_DECK
-from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.generator import seed_generator
-from blackjack_env.engine.jit import inline, signed, threaded_kernel
-from blackjack_env.engine.playbook import situation
-from blackjack_env.engine.records import layout
-from blackjack_env.envs.counting import CountingGame, play, prepare, start
-from blackjack_env.game.rules import MAX_HANDS
-from blackjack_env.game.terms import BETTING, MOVES
-from blackjack_env.policies.compiled import CompiledPolicy, PolicyKernels, counting_game
+from blackjack_env.kit.basics import BETTING, MAX_HANDS, MOVES, Array, Record, chunks, seed_words
+from blackjack_env.kit.games import CompiledCounter, CountingGame, CountingSteps, counting_game
+from blackjack_env.kit.kernels import (
+    ONE_DECK,
+    inline,
+    layout,
+    seed_generator,
+    seed_shoe,
+    signed,
+    situation,
+    threaded_kernel,
+)
 
 FEATURES = 11
 EDGE_CELL = 1  # its first move holds the fit of the edge
@@ -45,6 +44,7 @@ _SHARES = ONE_DECK / ONE_DECK[0]
 _UNTRIED = -1e9
 _FITS = 40
 _FIRST_FIT = 2**17  # steps; later fits double, so that values settle while data is still cheap
+_begin, _play = CountingGame.kernels.begin, CountingGame.kernels.play
 
 MODEL = layout(weights=("f4", (CELLS, FEATURES, _LANES)), values=("f4", _LANES), low_bet="u1", high_bet="u1")
 
@@ -113,13 +113,11 @@ def _gather(
     seed_generator(trail.generator, words[1])
     while game.steps < steps:
         if not game.in_play:
-            prepare(game)
-            game.in_play = True
-            start(game, setup)
+            _begin(game, setup)
         _describe(unseen, rows[LONGEST_ROUND])
         trail.length, action = 0, MOVES + int(model.high_bet)
         while True:
-            reward = play(game, setup, action, results)
+            reward = _play(game, setup, action, results)
             if table.phase == BETTING:
                 break
             cell, legal = cell_of(signed(situation(table)))
@@ -140,10 +138,10 @@ def _gather(
         _add_sample(sums[EDGE_CELL, 0], rows[LONGEST_ROUND], trail.worth[0] + insurance)
 
 
-class LinearPolicy(CompiledPolicy):
+class LinearPolicy(CompiledCounter):
     """Greedy play and bets by ``weights[cell, move, feature]``."""
 
-    kernels = PolicyKernels(_bet, _move)
+    steps = CountingSteps(_bet, _move)
 
     def __init__(self, weights: Array, game: CountingGame) -> None:
         super().__init__(game)
@@ -156,8 +154,8 @@ class LinearPolicy(CompiledPolicy):
         return LinearPolicy(self.weights, counting_game(game, by_rank=True))
 
     @property
-    def tags(self) -> list[float]:
-        """For each rank from the ace, how seeing one moves the estimated edge, in percent with a deck unseen."""
+    def card_weights(self) -> list[float]:
+        """In percent, with a deck unseen."""
         weights = self.weights[EDGE_CELL, 0, 1:]
         return [100 * float(weights @ _SHARES[1:] - weight) / int(ONE_DECK[0]) for weight in weights]
 

@@ -1,9 +1,9 @@
 """Q-learning."""
 
-from blackjack_env._util.types import Array
 from blackjack_env.agents.compiled.credit import best_move
 from blackjack_env.agents.compiled.tabular import TabularLearner, trainer
-from blackjack_env.engine.jit import inline
+from blackjack_env.kit.basics import Array
+from blackjack_env.kit.kernels import inline
 
 
 @inline

@@ -5,8 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from blackjack_env._util.seeds import seed_words
-from blackjack_env._util.types import Array
+from blackjack_env import Action, Chart
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.compiled.credit import (
@@ -21,19 +20,14 @@ from blackjack_env.agents.compiled.credit import (
     turn_back,
 )
 from blackjack_env.agents.options import TabularOptions
-from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.generator import seed_generator
-from blackjack_env.engine.jit import kernel, signed
-from blackjack_env.engine.playbook import situation
-from blackjack_env.envs.full import play, prepare, start
-from blackjack_env.game.rules import MAX_HANDS
-from blackjack_env.game.terms import DEALER, INSURE, MOVES, PLAYING, STAND, SURRENDER, Action
-from blackjack_env.strategy.chart import Chart
-from blackjack_env.strategy.notation import ROWS, TOTAL_ROW, UPCARDS, code_for, state_of_row
+from blackjack_env.kit.basics import DEALER, INSURE, MAX_HANDS, MOVES, PLAYING, STAND, SURRENDER, Array, seed_words
+from blackjack_env.kit.games import ROWS, TOTAL_ROW, UPCARDS, FullGame, code_for, state_of_row
+from blackjack_env.kit.kernels import kernel, seed_generator, seed_shoe, signed, situation
 
 # From a cell's values, its legal moves, the move made and what that led to: the target for the move before it.
 Backup = Callable[[Array, int, int, float], float]
 _SLICE = 2**20  # steps between looks at Ctrl-C
+_begin, _play = FullGame.kernels.begin, FullGame.kernels.play
 
 
 def trainer(backup: Backup) -> Callable[..., None]:
@@ -55,9 +49,8 @@ def trainer(backup: Backup) -> Callable[..., None]:
         seed_shoe(table.shoe, words[0])
         seed_generator(trail.generator, words[1])
         while game.steps < steps:
-            prepare(game)
-            start(game, setup)
-            game.in_play, trail.length, offers = True, 0, 0
+            _begin(game, setup)
+            trail.length = offers = 0
             while game.in_play:
                 action = STAND
                 if table.phase != DEALER:
@@ -65,7 +58,7 @@ def trainer(backup: Backup) -> Callable[..., None]:
                     chance = opening_epsilon if trail.length == offers else epsilon
                     offers += table.phase != PLAYING
                     action = explore(trail, table.seat[0], cell, legal, best_move(values[cell], legal), chance)
-                reward = play(game, setup, action, results)
+                reward = _play(game, setup, action, results)
             turn_back(trail, results, reward, 1.0)
             for place in range(trail.length - 1, -1, -1):
                 decision = trail.decision[place]

@@ -12,13 +12,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
-from blackjack_env._util.types import Array
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.options import DeepOptions
-from blackjack_env.engine.observation import FIELD_SIZES
-from blackjack_env.envs.counting_observation import PHASE
-from blackjack_env.envs.game import Game
+from blackjack_env.kit.basics import Array
+from blackjack_env.kit.games import FitsGame, Game
 from blackjack_env.sb3 import TableVecEnv
 
 DeepOptionsT = TypeVar("DeepOptionsT", bound=DeepOptions)
@@ -34,8 +32,8 @@ class RoundsAsEpisodes(VecEnvWrapper):
     """
 
     def __init__(self, tables: TableVecEnv, reward_scale: float) -> None:
-        self._counting = isinstance(tables.observation_space, spaces.Box)
-        space = None if self._counting else spaces.Box(0, np.array(FIELD_SIZES), dtype=np.int32)
+        self._game = tables.game
+        space = spaces.Box(*self._game.bounds(), dtype=self._game.dtype.type)
         super().__init__(tables, observation_space=space)
         self._batch, self._reward_scale = tables.batch, reward_scale
         self._infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -48,8 +46,7 @@ class RoundsAsEpisodes(VecEnvWrapper):
 
     def step_wait(self) -> VecEnvStepReturn:
         step = self._batch.step(self._actions)
-        self._batch.restart(np.flatnonzero(step.ended), step.observations, step.masks)
-        ended = step.observations[:, PHASE] == 1 if self._counting else step.ended
+        ended = step.ended | self._game.awaits_bet(step.observations)
         return step.observations, (step.rewards * self._reward_scale).astype(np.float32), ended, self._infos
 
     def env_method(self, method_name: str, *_arguments: Any, **_options: Any) -> list[Any]:
@@ -57,7 +54,7 @@ class RoundsAsEpisodes(VecEnvWrapper):
         return [getattr(self.venv, method_name)()]
 
 
-class DeepLearner(Learner[DeepOptionsT]):
+class DeepLearner(Learner[DeepOptionsT], FitsGame):
     """Subclasses build ``model``. It is also the policy: ``predict`` is the model's."""
 
     is_pure = True  # see `evaluate`

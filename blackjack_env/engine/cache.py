@@ -20,6 +20,12 @@ from numba.core.caching import FunctionCache, NullCache
 _LIBRARIES = ("llvmlite", "math", "numba", "numpy")
 
 
+class _Files(FunctionCache):  # type: ignore[misc]
+    def _index_key(self, signature: object, codegen: Any) -> object:
+        """The name covers the closure, whose pickle would differ from process to process."""
+        return signature, codegen.magic_tuple()
+
+
 class SourceKeyedCache:
     """It opens on the first call, when the kernel's callees have all been defined."""
 
@@ -35,7 +41,7 @@ class SourceKeyedCache:
             digest.update(part)
         function.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
         try:
-            return FunctionCache(function)
+            return _Files(function)
         except RuntimeError:  # no folder can be written to, so each process compiles for itself
             return NullCache()
 

@@ -10,7 +10,7 @@ from blackjack_env.game.cards import DECK_SIZE
 from blackjack_env.game.totals import POINTS
 
 ONE_DECK = np.array([DECK_SIZE, *np.bincount(POINTS)[1:]], np.int32)
-HI_LO = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1], np.int32)
+HI_LO_TAGS = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1], np.int32)
 
 COUNT = layout(
     unseen=("i4", 11),  # the hole card among them

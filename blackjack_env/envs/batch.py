@@ -11,11 +11,13 @@ from blackjack_env._util.seeds import MAX_SEED, check_seed, seed_words
 from blackjack_env._util.types import Array
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.envs.game import Game
+from blackjack_env.envs.kernels import OUT_OF_SPACE, REFUSED, SAME_STEP
 from blackjack_env.game.cards import Cards
 from blackjack_env.game.rules import MAX_HANDS
 from blackjack_env.render.view import TableView
 
 MAX_TABLES = 10_000_000
+Seeds = int | Sequence[int | None] | None
 
 
 class Step(NamedTuple):
@@ -25,6 +27,9 @@ class Step(NamedTuple):
     rewards: Array
     ended: Array
     illegal: Array
+    # With SAME_STEP, the rows of tables that ended hold their episodes' last. The other masks are 0.
+    last_observations: Array
+    last_masks: Array
 
 
 class Batch:
@@ -41,12 +46,14 @@ class Batch:
         self._started = False
 
     def reset(
-        self,
-        seeds: int | Sequence[int | None] | None = None,
-        cards: Mapping[int, Cards] | None = None,
-        chosen: Array | None = None,
+        self, seeds: Seeds = None, cards: Mapping[int, Cards] | None = None, chosen: Array | None = None
     ) -> tuple[Array, Array]:
-        """Start an episode at the ``chosen`` rows, by default all, and return every observation and mask.
+        """Start an episode at the ``chosen`` rows, by default all, and return every observation and mask."""
+        self.game.kernels.reset_many(self.games, self.game.setup, self.seed(seeds, cards, chosen))
+        return self.look()
+
+    def seed(self, seeds: Seeds, cards: Mapping[int, Cards] | None = None, chosen: Array | None = None) -> Array:
+        """Ready the shoes at the ``chosen`` rows, and return those rows.
 
         One seed gives table ``i`` that seed plus ``i``. ``cards`` maps a row to the cards to stack there.
         """
@@ -64,11 +71,9 @@ class Batch:
         for row, record in stacked.items():
             raw[row] = record.view(np.uint8)
         self._started = True
-        observations, masks = self.look() if len(chosen) < self.size else self._outputs()
-        self.restart(chosen, observations, masks)
-        return observations, masks
+        return chosen
 
-    def _seeding(self, seeds: int | Sequence[int | None] | None, chosen: Array) -> tuple[Array, Array]:
+    def _seeding(self, seeds: Seeds, chosen: Array) -> tuple[Array, Array]:
         """The rows to seed, and their seeds. A table keeps its stream unless it is given a seed or has none."""
         if seeds is None or (isinstance(seeds, list) and seeds.count(None) == len(seeds) == self.size):
             if self._started:
@@ -92,26 +97,36 @@ class Batch:
         self.game.kernels.seed(fresh, np.zeros(1, np.int64), words[None].copy())
         return self.game.stacked(fresh, cards)
 
-    def restart(self, rows: Array, observations: Array, masks: Array) -> None:
-        """Start new episodes at ``rows``, writing over their observations and masks."""
-        self.game.kernels.reset_many(self.games, self.game.setup, rows, observations, masks)
-
-    def step(self, actions: Any, *, restart: bool = False) -> Step:
-        """Move at every table. With ``restart``, one whose episode is over starts the next instead."""
+    def step(self, actions: Any, restart: int = SAME_STEP) -> Step:
+        """Move at every table. ``restart`` says when one whose episode is over starts the next."""
         self._require_started()
-        game, size = self.game, self.size
-        actions = np.asarray(actions)
-        if actions.shape != (size,) or actions.dtype.kind not in "iub":
-            raise ValueError(f"actions must be {size} integers, not {actions.dtype} of shape {actions.shape}")
-        step = Step(
-            *self._outputs(), np.zeros((size, MAX_HANDS)), np.zeros(size), np.zeros(size, bool), np.zeros(size, bool)
-        )
-        numbers = actions.astype(np.int64)  # always a copy, so one compiled kernel serves every kind of array
-        objection, row = game.kernels.step_many(self.games, game.setup, numbers, game.strict, restart, *step)
+        game, size, numbers = self.game, self.size, self._numbers(actions)
+        now = self._outputs()
+        last = (np.empty_like(now[0]), np.zeros_like(now[1])) if restart == SAME_STEP else now
+        step = *now, np.zeros((size, MAX_HANDS)), np.zeros(size), np.zeros(size, bool), np.zeros(size, bool), *last
+        objection, row = game.kernels.step_many(self.games, game.setup, numbers, game.strict, restart, step)
         if objection:
-            error = game.error(objection, self.games[row], actions[row].item())
-            raise type(error)(f"Table {row}: {error}")
-        return step
+            raise self._error(objection, row, numbers)
+        return Step(*step)
+
+    def checked(self, actions: Any) -> Array:
+        """The actions, if ``step`` would take them, for a caller that plays them with a kernel of its own."""
+        numbers = self._numbers(actions)
+        for row in np.flatnonzero((numbers < 0) | (numbers >= self.game.actions)):
+            raise self._error(OUT_OF_SPACE, row, numbers)
+        for row in np.flatnonzero(self.games["table"]["legal"] >> numbers & 1 == 0) if self.game.strict else ():
+            raise self._error(REFUSED, row, numbers)
+        return numbers
+
+    def _numbers(self, actions: Any) -> Array:
+        actions = np.asarray(actions)
+        if actions.shape != (self.size,) or actions.dtype.kind not in "iub":
+            raise ValueError(f"actions must be {self.size} integers, not {actions.dtype} of shape {actions.shape}")
+        return np.array(actions, np.int64)  # always a copy, so one compiled kernel serves every kind of array
+
+    def _error(self, objection: int, row: Any, numbers: Array) -> Exception:
+        error = self.game.error(objection, self.games[row], numbers[row].item())
+        return type(error)(f"Table {row}: {error}")
 
     def look(self) -> tuple[Array, Array]:
         """Every table's observation and mask."""

@@ -4,26 +4,34 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
-from gymnasium.vector import AutoresetMode
 
 from blackjack_env._util.checks import one_of, whole
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
 from blackjack_env.engine.jit import inline, keep_apart, routine
+from blackjack_env.engine.observation import FIELDS
 from blackjack_env.engine.playbook import SITUATIONS, situation
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal
 from blackjack_env.engine.settlement import finish, seat_result
-from blackjack_env.envs.counting_observation import SHOE_FIELDS, fields_of, observe_counting, space_of
-from blackjack_env.envs.game import Game
+from blackjack_env.envs.counting_observation import (
+    HAND_SCALES,
+    PHASE,
+    SHOE_FIELDS,
+    bounds_of,
+    fields_of,
+    observe_counting,
+)
+from blackjack_env.envs.game import Game, Metric
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
+from blackjack_env.game.ids import COUNTING
 from blackjack_env.game.rules import MAX_SEATS, Rules, RulesLike
 from blackjack_env.game.terms import BETTING, DEALER, MOVES, STAND, IllegalAction, actions_in
 from blackjack_env.render.view import TableView
+from blackjack_env.strategy.solution import solution_of
 
 MAX_BETS = 24
 MAX_BET = 1_000_000
@@ -36,7 +44,6 @@ COUNTING_FIELDS = {
     "on_view": "?",  # a round lies on the table
     "bet": "f8",
     "highest_bet": "f8",
-    "result": "f8",  # of the last round, for each unit bet
 }
 SETUP_FIELDS = {
     "bets": ("f8", MAX_BETS),
@@ -66,21 +73,37 @@ def start(game: Record, setups: Array) -> None:
 
 
 @inline
-def count_last_cards(count: Record, table: Record) -> None:
+def count_shown(count: Record, table: Record) -> None:
     """A finished round shows every card. At the cut card the count starts again instead, for the next bet."""
-    if cut_card_reached(table.shoe):
+    if table.phase == BETTING and cut_card_reached(table.shoe):
         restart(count, table.shoe.decks)
-    else:
-        count_dealt(count, table)
+        return
+    count_dealt(count, table)
+    if table.phase == BETTING:
         count_hole(count, table)
 
 
 @routine
-def _play_other_seats(game: Record, basic: Array) -> None:
+def _play_unstaked(table: Record, basic: Array, staked: int) -> None:
     keep_apart()
-    table = game.table
-    while table.phase != DEALER and (table.turn != game.seat or game.bet == 0):
+    while table.phase != DEALER and not staked >> table.turn & 1:
         act(table, basic[situation(table)])
+
+
+@inline
+def run_on(game: Record, setups: Array, action: int, staked: int) -> None:
+    """Deal or make a move, and run on to a decision of a seat in the bit set ``staked``, or to the round's end."""
+    table = game.table
+    if table.phase == BETTING:
+        game.on_view = True
+        deal(table)
+    else:
+        act(table, action)
+    if table.seats > 1 or not staked:
+        _play_unstaked(table, setups[0].basic, staked)
+    if table.phase == DEALER:
+        finish(table)
+        game.in_play = game.by_shoe and not cut_card_reached(table.shoe)
 
 
 @inline
@@ -89,23 +112,15 @@ def play(game: Record, setups: Array, action: int, results: Array) -> float:
     game.steps += 1
     mark(game.count)
     if table.phase == BETTING:
-        game.bet, game.passive, game.on_view = setups[0].bets[action - MOVES], STAND, True
-        deal(table)
-    else:
-        act(table, action)
-    if table.seats > 1 or game.bet == 0:
-        _play_other_seats(game, setups[0].basic)
-    if table.phase != DEALER:
-        count_dealt(game.count, table)
+        game.bet, game.passive = setups[0].bets[action - MOVES], STAND
+    run_on(game, setups, action, int(game.bet > 0) << game.seat)
+    count_shown(game.count, table)
+    if table.phase != BETTING:
         return 0.0
-    finish(table)
-    count_last_cards(game.count, table)
-    game.in_play = game.by_shoe and not cut_card_reached(table.shoe)
     start(game, setups)
     seat = table.seat[game.seat]
     report_hands(table, seat, game.bet, results)
-    game.result = seat_result(table, seat)
-    return float(game.bet * game.result + 0.0)  # never -0.0
+    return float(game.bet * seat_result(table, seat) + 0.0)  # never -0.0
 
 
 @inline
@@ -114,8 +129,12 @@ def observe(game: Record, observation: Array) -> None:
 
 
 class CountingGame(Game):
+    id = COUNTING
+    scorer = "blackjack_env.scoring.counting.estimate:score"
+    metric = Metric("expected_return", "Units won per 100 rounds", -1)
+    usual_rounds = 10**7, 10**8
     record = layout(**COUNTING_FIELDS)
-    setup_record = layout(**SETUP_FIELDS)
+    dtype = np.dtype(np.float32)
     kernels = Kernels(prepare, start, play, observe)
 
     def __init__(
@@ -144,13 +163,11 @@ class CountingGame(Game):
         self.seat = whole("seat", seat, 0, self.seats - 1)
         self.actions = MOVES + len(self.bets)
         self.fields = fields_of(self.observation)
-        self.setup = np.zeros(1, self.setup_record)
+        self.setup = np.zeros(1, layout(**SETUP_FIELDS))
         self.setup["bets"][0, : len(self.bets)] = self.bets
         self.setup["bet_actions"] = (1 << self.actions) - (1 << MOVES)
         self.setup["smallest_bet"] = MOVES + self.bets.index(min(self.bets))
         if self.seats > 1 or 0 in self.bets:
-            from blackjack_env.strategy.solution import solution_of
-
             self.setup["basic"] = solution_of(self.rules).basic_strategy.playbook.ravel()
 
     @property
@@ -159,14 +176,24 @@ class CountingGame(Game):
             name: getattr(self, name) for name in ("bets", "episode", "observation", "seats", "seat")
         }
 
+    @property
+    def flat_bet(self) -> int:
+        return MOVES + self.bets.index(min(filter(None, self.bets)))
+
     def blank(self) -> Array:
         games = super().blank()
         games["seat"], games["highest_bet"] = self.seat, max(self.bets)
         games["kind"], games["by_shoe"] = list(SHOE_FIELDS).index(self.observation), self.episode == "shoe"
         return games
 
-    def observation_space(self) -> spaces.Space[Any]:
-        return space_of(self.observation)
+    def bounds(self) -> tuple[Array, Array]:
+        return bounds_of(self.observation)
+
+    def hands_of(self, observations: Array) -> Array:
+        return np.rint(observations[..., :FIELDS] * HAND_SCALES).astype(np.int64)
+
+    def awaits_bet(self, observations: Array) -> Array:
+        return np.equal(observations[:, PHASE], 1)
 
     def view(self, game: Record) -> TableView:
         seats = range(self.seats if game["on_view"] else 0)
@@ -187,6 +214,10 @@ class CountingGame(Game):
     @property
     def action_names(self) -> Sequence[str]:
         return [*super().action_names, *(f"bet {bet}" for bet in self.bets)]
+
+    def __repr__(self) -> str:
+        seat = f", seat {self.seat + 1} of {self.seats}" if self.seats > 1 else ""
+        return f"{super().__repr__()}, bets {' '.join(map(str, self.bets))}{seat}"
 
 
 def _checked_bets(bets: Iterable[int]) -> tuple[int, ...]:
@@ -226,18 +257,8 @@ class CountingEnv(TableEnv):
     - v0: the first.
     """
 
-    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        super().__init__(CountingGame(**settings), render_mode)
+    game_class = CountingGame
 
 
 class CountingVectorEnv(TableVectorEnv):
-    """``CountingEnv`` at ``num_envs`` tables."""
-
-    def __init__(
-        self,
-        num_envs: int = 1,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: str | None = None,
-        **settings: Any,
-    ) -> None:
-        super().__init__(CountingGame(**settings), num_envs, autoreset_mode, render_mode)
+    game_class = CountingGame

@@ -1,10 +1,9 @@
 """What a seat sees in ``Blackjack-Counting-v0``: its hands, its bet, and what is known of the shoe."""
 
 import numpy as np
-from gymnasium import spaces
 
 from blackjack_env._util.types import Array, Record
-from blackjack_env.engine.counts import HI_LO, running_count, true_count
+from blackjack_env.engine.counts import HI_LO_TAGS, running_count, true_count
 from blackjack_env.engine.jit import inline
 from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, observe_seat
 from blackjack_env.engine.records import SHOE_CAPACITY
@@ -17,8 +16,8 @@ SHOE_FIELDS = {
     "hi-lo": ("true_count", "depth"),
     "cards": (*(f"shown_{rank}" for rank in _RANKS), "shuffled"),
 }
-COMPOSITION, TRUE_COUNT, CARDS = range(len(SHOE_FIELDS))
-PHASE, BET, SHOE = Observation._fields.index("phase"), FIELDS, FIELDS + 1
+COMPOSITION, TRUE_COUNT, SHOWN = range(len(SHOE_FIELDS))
+PHASE, BET, OF_SHOE = Observation._fields.index("phase"), FIELDS, FIELDS + 1
 
 HAND_SCALES = np.array(FIELD_SIZES, np.float32) - 1  # a hand's field is divided by its highest value
 TRUE_COUNT_SCALE = 10
@@ -30,18 +29,13 @@ def fields_of(kind: str) -> tuple[str, ...]:
     return (*Observation._fields, "bet", *SHOE_FIELDS[kind])
 
 
-def space_of(kind: str) -> spaces.Box:
+def bounds_of(kind: str) -> tuple[Array, Array]:
     low, high = np.zeros(len(fields_of(kind)), np.float32), np.ones(len(fields_of(kind)), np.float32)
     if kind == "hi-lo":
-        low[SHOE], high[SHOE] = -DECK_SIZE / TRUE_COUNT_SCALE, DECK_SIZE / TRUE_COUNT_SCALE
+        low[OF_SHOE], high[OF_SHOE] = -DECK_SIZE / TRUE_COUNT_SCALE, DECK_SIZE / TRUE_COUNT_SCALE
     elif kind == "cards":
-        high[SHOE:-1] = SHOE_CAPACITY / SHOWN_SCALE
-    return spaces.Box(low, high)
-
-
-def hands_of(observations: Array) -> Array:
-    """The fields of ``Observation`` as whole numbers again, from one observation or a batch."""
-    return np.rint(observations[..., :FIELDS] * HAND_SCALES).astype(np.int64)
+        high[OF_SHOE:-1] = SHOE_CAPACITY / SHOWN_SCALE
+    return low, high
 
 
 @inline
@@ -49,7 +43,7 @@ def observe_counting(game: Record, seat: Record, out: Array) -> None:
     """``seat`` is the one whose turn it is, in play or to bet."""
     table, count = game.table, game.count
     if table.phase == BETTING:
-        for field in range(SHOE):
+        for field in range(OF_SHOE):
             out[field] = 0
         out[PHASE] = BETTING * _SHRINK[PHASE]
     else:
@@ -61,13 +55,15 @@ def observe_counting(game: Record, seat: Record, out: Array) -> None:
     if game.kind == COMPOSITION:
         share = 1 / max(count.unseen[0], 1)
         for points in range(1, 11):
-            out[SHOE + points - 1] = count.unseen[points] * share
-        out[SHOE + 10] = depth
+            out[OF_SHOE + points - 1] = count.unseen[points] * share
+        out[OF_SHOE + 10] = depth
     elif game.kind == TRUE_COUNT:
-        out[SHOE] = true_count(running_count(HI_LO, count.unseen, table.shoe.decks), count.unseen) / TRUE_COUNT_SCALE
-        out[SHOE + 1] = depth
+        out[OF_SHOE] = (
+            true_count(running_count(HI_LO_TAGS, count.unseen, table.shoe.decks), count.unseen) / TRUE_COUNT_SCALE
+        )
+        out[OF_SHOE + 1] = depth
     else:
         # An agent never acts on an episode's last observation, so those cards wait for the next one.
         for points in range(1, 11):
-            out[SHOE + points - 1] = game.in_play * (count.marked[points] - count.unseen[points]) / SHOWN_SCALE
-        out[SHOE + 10] = count.restarted
+            out[OF_SHOE + points - 1] = game.in_play * (count.marked[points] - count.unseen[points]) / SHOWN_SCALE
+        out[OF_SHOE + 10] = count.restarted

@@ -3,23 +3,21 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
-from gymnasium.vector import AutoresetMode
 
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
 from blackjack_env.engine.jit import inline
-from blackjack_env.engine.observation import FIELD_SIZES, Observation, observe_seat
+from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, observe_seat
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal
 from blackjack_env.engine.settlement import finish, seat_result
-from blackjack_env.envs.game import Game
+from blackjack_env.envs.game import Game, Metric
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
+from blackjack_env.game.ids import FULL
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.terms import DEALER
-from blackjack_env.render.view import TableView
 
 
 @inline
@@ -42,11 +40,6 @@ def play(game: Record, _setup: Array, action: int, results: Array) -> float:
         if table.phase != DEALER:
             return 0.0
     game.in_play = False
-    return settle(table, results)
-
-
-@inline
-def settle(table: Record, results: Array) -> float:
     finish(table)
     report_hands(table, table.seat[0], 1.0, results)
     return seat_result(table, table.seat[0])
@@ -58,8 +51,13 @@ def observe(game: Record, observation: Array) -> None:
 
 
 class FullGame(Game):
+    id = FULL
+    scorer = "blackjack_env.scoring.play.estimate:score"
+    metric = Metric("regret", "Regret, % of the bet", 1)
+    usual_rounds = 10**6, 10**6
     record = layout(**GAME_FIELDS)
     kernels = Kernels(prepare, start, play, observe)
+    dtype = np.dtype(np.int32)
     fields = Observation._fields
 
     def __init__(
@@ -67,11 +65,8 @@ class FullGame(Game):
     ) -> None:
         super().__init__(Rules.of(rules, **changes), penetration, on_illegal)
 
-    def observation_space(self) -> spaces.Space[Any]:
-        return spaces.MultiDiscrete(np.array(FIELD_SIZES), dtype=np.int32)
-
-    def view(self, game: Record) -> TableView:
-        return TableView.of(game["table"], self.rules, ["Player"], [1])
+    def bounds(self) -> tuple[Array, Array]:
+        return np.zeros(FIELDS, self.dtype), np.array(FIELD_SIZES, self.dtype) - 1
 
 
 class FullEnv(TableEnv):
@@ -103,18 +98,8 @@ class FullEnv(TableEnv):
     - v0: the first.
     """
 
-    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        super().__init__(FullGame(**settings), render_mode)
+    game_class = FullGame
 
 
 class FullVectorEnv(TableVectorEnv):
-    """``FullEnv`` at ``num_envs`` tables."""
-
-    def __init__(
-        self,
-        num_envs: int = 1,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: str | None = None,
-        **settings: Any,
-    ) -> None:
-        super().__init__(FullGame(**settings), num_envs, autoreset_mode, render_mode)
+    game_class = FullGame

@@ -23,12 +23,15 @@ GAME_FIELDS = {
     "seat": "u1",  # the agent's
     "passive": "u1",  # what an illegal action plays
     "steps": "u8",  # taken since the record was seeded
+    "began": "u8",  # `steps` as the episode began
     "table": TABLE,
 }
 
 _AHEAD = 4  # tables
 _LINE, _FIRST_SEAT_ENDS, _SIX_DECKS_END = 64, 256, 384  # bytes: a cache line, and how far into a game and a shoe
 
+# When a table whose episode is over starts the next: as Gymnasium's three modes.
+NEXT_STEP, SAME_STEP, ON_RESET = range(3)
 # Why a step was not taken.
 TAKEN, NEEDS_RESET, OUT_OF_SPACE, REFUSED = range(4)
 
@@ -74,7 +77,10 @@ def _objection(game: Record, action: int, actions: int, strict: bool) -> int:
 
 
 class Kernels:
-    """Each is compiled when it is first called. Outputs go into arrays that the caller makes."""
+    """Each is compiled when it is first called. Outputs go into arrays that the caller makes.
+
+    ``begin`` and ``play`` are steps for other kernels, such as those of learners and of scoring.
+    """
 
     def __init__(
         self,
@@ -83,6 +89,17 @@ class Kernels:
         play: Callable[[Record, Array, int, Array], float],
         observe: Callable[[Record, Array], None],
     ) -> None:
+        @inline
+        def begin(game: Record, setup: Array) -> None:
+            prepare(game)
+            game.in_play, game.began = True, game.steps
+            start(game, setup)
+
+        @inline
+        def show(game: Record, observation: Array, mask: Array) -> None:
+            observe(game, observation)
+            _fill_mask(game, mask)
+
         def seed(games: Array, chosen: Array, words: Array) -> None:
             for row in range(len(chosen)):
                 seed_shoe(games[chosen[row]].table.shoe, words[row])
@@ -93,16 +110,11 @@ class Kernels:
 
         def look(games: Array, observations: Array, masks: Array) -> None:
             for row in range(len(games)):
-                observe(games[row], observations[row])
-                _fill_mask(games[row], masks[row])
+                show(games[row], observations[row], masks[row])
 
         def reset_one(games: Array, setup: Array, observation: Array, mask: Array) -> None:
-            game = games[0]
-            prepare(game)
-            game.in_play = True
-            start(game, setup)
-            observe(game, observation)
-            _fill_mask(game, mask)
+            begin(games[0], setup)
+            show(games[0], observation, mask)
 
         def step_one(
             games: Array, setup: Array, action: int, strict: bool, observation: Array, mask: Array, results: Array
@@ -113,59 +125,42 @@ class Kernels:
                 return objection, 0.0, False, False
             legal = is_legal(game, action)
             reward = play(game, setup, action if legal else game.passive, results)
-            observe(game, observation)
-            _fill_mask(game, mask)
+            show(game, observation, mask)
             return TAKEN, reward, not game.in_play, not legal
 
-        def reset_many(games: Array, setup: Array, chosen: Array, observations: Array, masks: Array) -> None:
+        def reset_many(games: Array, setup: Array, chosen: Array) -> None:
             for place, row in enumerate(chosen):
-                game = games[row]
                 _fetch(games[chosen[min(place + _AHEAD, len(chosen) - 1)]])
-                prepare(game)
-                game.in_play = True
-                start(game, setup)
-                observe(game, observations[row])
-                _fill_mask(game, masks[row])
+                begin(games[row], setup)
 
         def step_many(
-            games: Array,
-            setup: Array,
-            actions: Array,
-            strict: bool,
-            restart: bool,
-            observations: Array,
-            masks: Array,
-            results: Array,
-            rewards: Array,
-            ended: Array,
-            illegal: Array,
+            games: Array, setup: Array, actions: Array, strict: bool, restart: int, step: tuple[Array, ...]
         ) -> tuple[int, int]:
-            """``restart`` resets a finished table in place of stepping it. An objection comes with its row."""
+            """``step`` holds the arrays of a ``Step``. An objection comes with its row."""
+            observations, masks, results, rewards, ended, illegal, last_observations, last_masks = step
             count = masks.shape[1]
             for row in range(len(games)):  # every table is checked before any is changed
-                if strict or not restart or not 0 <= actions[row] < count:
+                if strict or restart == ON_RESET or not 0 <= actions[row] < count:
                     objection = _objection(games[row], actions[row], count, strict)
-                    if objection and not (restart and objection == NEEDS_RESET):
+                    if objection and not (restart == NEXT_STEP and objection == NEEDS_RESET):
                         return objection, row
             for row in range(len(games)):
                 game = games[row]
                 _fetch(games[min(row + _AHEAD, len(games) - 1)])
-                if game.in_play:
+                is_due = not game.in_play
+                if not is_due:
                     legal = is_legal(game, actions[row])
                     rewards[row] = play(game, setup, actions[row] if legal else game.passive, results[row])
                     ended[row], illegal[row] = not game.in_play, not legal
-                else:
-                    prepare(game)
-                    game.in_play = True
-                    start(game, setup)
-                observe(game, observations[row])
-                _fill_mask(game, masks[row])
+                    if restart == SAME_STEP and not game.in_play:
+                        show(game, last_observations[row], last_masks[row])
+                        is_due = True
+                if is_due:
+                    begin(game, setup)
+                show(game, observations[row], masks[row])
             return TAKEN, 0
 
-        self.seed = kernel(seed)
-        self.ready = kernel(ready)
-        self.look = kernel(look)
-        self.reset_one = kernel(reset_one)
-        self.step_one = kernel(step_one)
-        self.reset_many = kernel(reset_many)
-        self.step_many = kernel(step_many)
+        self.begin, self.play = begin, play
+        self.seed, self.ready, self.look = kernel(seed), kernel(ready), kernel(look)
+        self.reset_one, self.step_one = kernel(reset_one), kernel(step_one)
+        self.reset_many, self.step_many = kernel(reset_many), kernel(step_many)

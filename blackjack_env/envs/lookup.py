@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from blackjack_env.envs.game import Game
 from blackjack_env.envs.single import TableEnv
@@ -12,7 +13,11 @@ def game_of(env_id: str, **settings: Any) -> Game:
     """The game that ``gymnasium.make(env_id, **settings)`` plays."""
     if not isinstance(env_id, str):
         raise ValueError(f"the environment is given by its id, such as 'Blackjack-Full-v0', not {env_id!r}")
-    env = gymnasium.make(env_id, **settings).unwrapped
-    if not isinstance(env, TableEnv):
+    env = gymnasium.make(env_id, **settings)
+    while type(env) in (OrderEnforcing, PassiveEnvChecker):
+        env = env.env  # type: ignore[attr-defined]
+    if not isinstance(env.unwrapped, TableEnv):
         raise ValueError(f"{env_id!r} is not one of this package's environments")
+    if not isinstance(env, TableEnv) or "game_class" not in vars(type(env)):
+        raise ValueError(f"{env} changes our environment, and only its Game would be played: use a wrapper for that")
     return env.game

@@ -1,7 +1,7 @@
 """One table as a Gymnasium environment."""
 
 import operator
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import gymnasium
 import numpy as np
@@ -45,7 +45,18 @@ class TableEnv(gymnasium.Env[Array, Any]):
 
     metadata = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, game: Game, render_mode: str | None = None) -> None:
+    game_class: ClassVar[type[Game]]
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        self._open(self.game_class(**settings), render_mode)
+
+    @classmethod
+    def of(cls, game: Game) -> Self:
+        env = object.__new__(cls)
+        env._open(game, None)
+        return env
+
+    def _open(self, game: Game, render_mode: str | None) -> None:
         self.game = game
         self.render_mode = render_mode and one_of("render_mode", render_mode, self.metadata["render_modes"])
         self.observation_space = space = game.observation_space()
@@ -70,6 +81,11 @@ class TableEnv(gymnasium.Env[Array, Any]):
     def view(self) -> TableView:
         """The cards that are face up."""
         return self.game.view(self._started())
+
+    @property
+    def record(self) -> bytes:
+        """The whole state of play, hidden cards and all."""
+        return self._games.tobytes()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Start an episode. ``options={"cards": "8 T 8 7"}`` stacks the next cards, in deal order."""
@@ -167,7 +183,7 @@ class TableEnv(gymnasium.Env[Array, Any]):
         return self._games[0]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_games": self._games.tobytes(), "_window": None}
+        return {**vars(self), "_games": self.record, "_window": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _games=from_bytes(state["_games"], state["game"].record))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import gymnasium
 import numpy as np
@@ -15,10 +15,12 @@ from blackjack_env._util.checks import one_of
 from blackjack_env._util.types import Array
 from blackjack_env.envs.batch import Batch
 from blackjack_env.envs.game import Game
+from blackjack_env.envs.kernels import NEXT_STEP, ON_RESET, SAME_STEP
 from blackjack_env.envs.single import RENDER_FPS, draw_frame
 from blackjack_env.game.rules import MAX_HANDS, Rules
 
 FRAME_MODES = ("ansi", "rgb_array")
+_RESTARTS = {AutoresetMode.NEXT_STEP: NEXT_STEP, AutoresetMode.SAME_STEP: SAME_STEP, AutoresetMode.DISABLED: ON_RESET}
 
 
 class TableVectorEnv(VectorEnv[Array, Array, Array]):
@@ -30,15 +32,32 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
-    def __init__(self, game: Game, num_envs: int, autoreset_mode: AutoresetMode | str, render_mode: str | None) -> None:
+    game_class: ClassVar[type[Game]]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self._open(Batch(self.game_class(**settings), num_envs), autoreset_mode, render_mode)
+
+    @classmethod
+    def of(cls, batch: Batch, autoreset_mode: AutoresetMode | str) -> Self:
+        env = object.__new__(cls)
+        env._open(batch, autoreset_mode, None)
+        return env
+
+    def _open(self, batch: Batch, autoreset_mode: AutoresetMode | str, render_mode: str | None) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = AutoresetMode(one_of("autoreset_mode", autoreset_mode, [m.value for m in AutoresetMode]))
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
         self.render_mode = render_mode and one_of("render_mode", render_mode, FRAME_MODES)
-        self.game = game
-        self.batch = Batch(game, num_envs)
-        self.num_envs = self.batch.size
+        self._restart = _RESTARTS[autoreset_mode]
+        self.game = game = batch.game
+        self.batch, self.num_envs = batch, batch.size
         self.single_observation_space = game.observation_space()
         self.single_action_space = spaces.Discrete(game.actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -74,23 +93,17 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         return observations, self._opening_infos(masks, present)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        mode = self.autoreset_mode
-        observations, masks, results, rewards, ended, illegal = self.batch.step(
-            actions, restart=mode is AutoresetMode.NEXT_STEP
+        observations, masks, results, rewards, ended, illegal, last, last_masks = self.batch.step(
+            actions, self._restart
         )
         final: dict[str, Any] = {}
-        if mode is AutoresetMode.SAME_STEP and len(rows := np.flatnonzero(ended)):
-            last = np.empty(self.num_envs, object)
-            last[rows] = np.fromiter(observations[rows], object, len(rows))
-            final_info = _infos(masks * ended[:, None], illegal & ended, results * ended[:, None], ended)
-            final = {
-                "final_obs": last,
-                "_final_obs": ended.copy(),
-                "final_info": final_info,
-                "_final_info": ended.copy(),
-            }
+        if self._restart == SAME_STEP and len(rows := np.flatnonzero(ended)):
+            final_obs = np.empty(self.num_envs, object)
+            final_obs[rows] = np.fromiter(last[rows], object, len(rows))
+            final_info = _infos(last_masks, illegal & ended, results * ended[:, None], ended)
+            final = {"final_obs": final_obs, "_final_obs": ended.copy(), "final_info": final_info}
+            final["_final_info"] = ended.copy()
             results[rows], illegal[rows] = 0, False
-            self.batch.restart(rows, observations, masks)
         infos = _infos(masks, illegal, results, self._everyone)
         infos.update(final)
         return observations, rewards, ended, np.zeros(self.num_envs, bool), infos

@@ -1,6 +1,5 @@
 """The house rules."""
 
-import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -9,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from blackjack_env._util.checks import one_of, switch, whole
+from blackjack_env._util.words import did_you_mean
 from blackjack_env.game.terms import Outcome
 
 MAX_DECKS = 16
@@ -83,8 +83,9 @@ class Rules:
             raise ValueError(f"rules must be a Rules or a dict of its fields, not {rules!r}")
         for name in changes:
             if name not in RULE_NAMES:
-                hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(name, RULE_NAMES, 1))
-                raise ValueError(f"unknown rule {name!r}{hint}; the rules are {', '.join(RULE_NAMES)}")
+                raise ValueError(
+                    f"unknown rule {name!r}{did_you_mean(name, RULE_NAMES)}; the rules are {', '.join(RULE_NAMES)}"
+                )
         if rules is None:
             return cls(**changes)
         return replace(rules, **changes) if changes else rules

@@ -6,8 +6,7 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from blackjack_env._util.checks import whole
-from blackjack_env.envs.full import FullGame
-from blackjack_env.policies.runners import Wrapper
+from blackjack_env.policies.policy import Wrapper
 from blackjack_env.scoring.evaluation import evaluate
 
 
@@ -46,8 +45,7 @@ class RegretCallback(BaseCallback):
         if not self.training_env.has_attr("game"):
             raise ValueError("RegretCallback needs a model that trains on one of blackjack_env's environments")
         game = self.training_env.get_attr("game", 0)[0]
-        env_id = "Blackjack-Full-v0" if isinstance(game, FullGame) else "Blackjack-Counting-v0"
-        self._arguments = {"env_id": env_id, **game.settings, **self._options}
+        self._arguments = {"env_id": game.id, **game.settings, **self._options}
         self._due = self.model.num_timesteps + self.eval_freq
         trial: dict[str, Any] = self._arguments | {"rounds": 1}  # a forgotten wrapper fails now, not after training
         evaluate(self._policy(), **trial)
@@ -68,9 +66,8 @@ class RegretCallback(BaseCallback):
     def _score(self) -> None:
         score = evaluate(self._policy(), **self._arguments)
         self.history.append((self.num_timesteps, score))
-        for name in ("regret", "expected_return", "standard_error", "agreement", "illegal_rate"):
-            if hasattr(score, name):
-                self.logger.record(f"blackjack/{name}", getattr(score, name))
+        for name, value in score.figures().items():
+            self.logger.record(f"blackjack/{name}", value)
         self.logger.dump(self.num_timesteps)
         if self.verbose:
             print(f"After {self.num_timesteps:,} steps:\n{score}")

@@ -11,7 +11,6 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from blackjack_env._util.checks import one_of
 from blackjack_env._util.types import Array
 from blackjack_env.envs.batch import Batch
-from blackjack_env.envs.game import Game
 from blackjack_env.envs.lookup import game_of
 from blackjack_env.envs.single import RENDER_FPS, draw_frame
 from blackjack_env.envs.vector import FRAME_MODES
@@ -28,7 +27,7 @@ def make_vec_env(
 ) -> "TableVecEnv":
     """``n_envs`` tables in one compiled batch. ``settings``, or ``env_kwargs``, are as for ``gymnasium.make``."""
     settings = {**(env_kwargs or {}), **settings}
-    env = TableVecEnv(game_of(env_id, **settings), n_envs, settings.get("render_mode", render_mode))
+    env = TableVecEnv(Batch(game_of(env_id, **settings), n_envs), settings.get("render_mode", render_mode))
     if seed is not None:
         env.seed(seed)
     return env
@@ -41,11 +40,11 @@ class TableVecEnv(VecEnv):
     and ``hand_results``. Masks come from ``action_masks()``, and episode statistics from a ``VecMonitor``.
     """
 
-    def __init__(self, game: Game, n_envs: int, render_mode: str | None = None) -> None:
-        self.game = game
+    def __init__(self, batch: Batch, render_mode: str | None = None) -> None:
+        self.game = game = batch.game
         self.rules = game.rules
         self.render_mode = render_mode and one_of("render_mode", render_mode, FRAME_MODES)
-        self.batch = Batch(game, n_envs)
+        self.batch = batch
         self._actions: Array | None = None
         super().__init__(self.batch.size, game.observation_space(), spaces.Discrete(game.actions))
         self.metadata = {**self.metadata, "render_fps": RENDER_FPS}  # type: ignore[dict-item]
@@ -62,16 +61,15 @@ class TableVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, masks, results, rewards, ended, illegal = self.batch.step(self._actions)
+        observations, _, results, rewards, ended, illegal, lasts, _ = self.batch.step(self._actions)
         rows = np.flatnonzero(ended)
         infos: list[dict[str, Any]] = [
             {"illegal_action": flag, "TimeLimit.truncated": False} for flag in illegal.tolist()
         ]
-        for row, last, won in zip(rows.tolist(), observations.take(rows, 0), results.take(rows, 0), strict=True):
+        for row, last, won in zip(rows.tolist(), lasts.take(rows, 0), results.take(rows, 0), strict=True):
             info = infos[row]
             info["terminal_observation"] = last
             info["hand_results"] = won
-        self.batch.restart(rows, observations, masks)
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Array:

@@ -1,42 +1,23 @@
 """One call that scores any policy."""
 
-from typing import TYPE_CHECKING, Any, Literal, overload
+from pkgutil import resolve_name
+from typing import Any
 
 from blackjack_env._util.checks import check_rounds
+from blackjack_env._util.progress import progress_bar
 from blackjack_env._util.seeds import check_seed, derive_seed
-from blackjack_env.envs.full import FullGame
-from blackjack_env.envs.game import Game
 from blackjack_env.envs.lookup import game_of
-from blackjack_env.policies.runners import Wrapper
-from blackjack_env.scoring.regret import Evaluation, score_play
-
-if TYPE_CHECKING:
-    from blackjack_env.scoring.winnings import CountingEvaluation
+from blackjack_env.game.ids import FULL
+from blackjack_env.policies.door import as_policy
+from blackjack_env.policies.policy import Wrapper
+from blackjack_env.scoring.recording import Plan
 
 _SCORING = 0x5C0BE  # keeps the cards of a score apart from those of training with the same seed
 
 
-def fitted(policy: Any, game: Game) -> Any:
-    return policy.at(game) if callable(getattr(policy, "at", None)) else policy
-
-
-@overload
 def evaluate(
     policy: Any,
-    env_id: Literal["Blackjack-Full-v0"] = ...,
-    wrapper: Wrapper | None = ...,
-    deterministic: bool = ...,
-    **options: Any,
-) -> Evaluation: ...
-@overload
-def evaluate(
-    policy: Any, env_id: str, wrapper: Wrapper | None = ..., deterministic: bool = ..., **options: Any
-) -> "Evaluation | CountingEvaluation": ...
-
-
-def evaluate(
-    policy: Any,
-    env_id: str = "Blackjack-Full-v0",
+    env_id: str = FULL,
     wrapper: Wrapper | None = None,
     deterministic: bool = True,
     *,
@@ -45,14 +26,14 @@ def evaluate(
     workers: int | None = None,
     progress: bool = True,
     **settings: Any,
-) -> "Evaluation | CountingEvaluation":
+) -> Any:
     """Score a policy without bias, and with as little noise as its kind allows.
 
     Args:
         policy: A ``Chart``; a function from one observation to an action; or anything with Stable-Baselines3's
             ``predict``, which is given batches, and masks if it takes them. Such an object may set
             ``is_pure = True`` if its action depends on the observation alone, and is then asked far less often.
-            An object with ``at(game)``, such as a counting system, is first fitted to the game by that call.
+            A ``FitsGame``, such as a counting system, is first fitted to the game.
         env_id: The environment.
         wrapper: What the environment was wrapped in for training, such as ``Tabular``.
         deterministic: Passed to ``predict``.
@@ -63,16 +44,9 @@ def evaluate(
         settings: Rules and other arguments of the environment, as for ``gymnasium.make``.
     """
     game = game_of(env_id, **settings)
-    options: dict[str, Any] = {
-        "deterministic": deterministic,
-        "rounds": None if rounds is None else check_rounds(rounds),
-        "seed": derive_seed(check_seed(seed), _SCORING),
-        "workers": workers,
-        "progress": progress,
-    }
-    policy = fitted(policy, game)
-    if isinstance(game, FullGame):
-        return score_play(policy, game, wrapper, **options)
-    from blackjack_env.scoring.winnings import score_counting
-
-    return score_counting(policy, game, wrapper, **options)  # type: ignore[arg-type]
+    if not game.scorer:
+        raise ValueError(f"{type(game).__name__} names no scorer of its own, and is not scored as its parent")
+    rounds = None if rounds is None else check_rounds(rounds)
+    ready = as_policy(policy, game, wrapper, deterministic=deterministic)
+    with progress_bar("Scoring", 1, show=progress) as update:
+        return resolve_name(game.scorer)(ready, Plan(rounds, derive_seed(check_seed(seed), _SCORING), workers, update))

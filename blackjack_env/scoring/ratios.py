@@ -32,7 +32,7 @@ def moments_for(totals: int) -> Array:
 
 
 @inline
-def add_shoe(moments: Array, totals: tuple[float, ...]) -> None:
+def add_shoe(moments: Array, totals: tuple[float, ...] | Array) -> None:
     """``totals`` starts with 1.0. Only the upper triangle is filled."""
     for row in range(len(totals)):
         for column in range(row, len(totals)):

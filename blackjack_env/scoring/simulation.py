@@ -82,7 +82,7 @@ def simulate(
         progress: Whether a terminal shows a bar.
     """
     if not isinstance(chart, Chart):
-        raise ValueError(f"simulate plays a Chart, not {type(chart).__name__}; evaluate scores any policy")
+        raise ValueError("simulate plays a Chart and nothing else; evaluate scores any policy")
     rules, rounds, seed = Rules.of(rules), check_rounds(rounds), check_seed(seed)
     penetration, playbook = share("penetration", penetration), chart.playbook.ravel()
 

@@ -7,13 +7,18 @@ import sys
 import numpy as np
 import pytest
 
-from blackjack_env import evaluate
+from blackjack_env import Action, evaluate
 from blackjack_env.agents import baselines
 from blackjack_env.agents.casino import Casino, OverBudget
-from blackjack_env.agents.catalogue import COUNTING, FULL, LEARNERS, make_learner, options_for
+from blackjack_env.agents.catalogue import LEARNERS, make_learner, options_for
+from blackjack_env.agents.compiled.monte_carlo import result_of_hand
+from blackjack_env.agents.compiled.q_learning import best_value
+from blackjack_env.agents.compiled.sarsa import value_of_move_made
 from blackjack_env.agents.counter import CountingSystem
-from blackjack_env.engine.counts import HI_LO
+from blackjack_env.engine.counts import HI_LO_TAGS
 from blackjack_env.envs.lookup import game_of
+from blackjack_env.game.ids import COUNTING, FULL
+from blackjack_env.strategy.notation import ROWS
 
 EVERY_LEARNER = [(name, env_id) for name, entry in LEARNERS.items() for env_id in entry.options]
 
@@ -49,6 +54,22 @@ def test_a_tabular_learner_nears_basic_strategy_pairs_and_offers_included(name):
     assert not score.chart.insures
 
 
+def test_the_three_tabular_learners_back_up_different_values():
+    """Exploring at random, a hit on 12 is worth the best play after it only to Q-learning."""
+
+    def hit_on_12_against_10(name):
+        options = options_for(name, FULL)(steps=3_000_000, epsilon=1, opening_epsilon=1)
+        learner = make_learner(name, Casino(FULL, {}, options.steps), 0, options)
+        learner.learn(options.steps)
+        return learner.values.reshape(2, 11, len(ROWS), 6)[0, 10, ROWS.index(("hard", 12)), Action.HIT]
+
+    assert hit_on_12_against_10("q-learning") == pytest.approx(-0.38, abs=0.03)
+    assert [hit_on_12_against_10(name) for name in ("sarsa", "monte-carlo")] == pytest.approx([-0.56] * 2, abs=0.04)
+    values, hit_or_stand = np.array([0.5, -0.25, 0, 0, 0, 0]), 0b11  # it hit, and went on to lose
+    backups = best_value, value_of_move_made, result_of_hand
+    assert [backup(values, hit_or_stand, Action.HIT, -1.0) for backup in backups] == [0.5, -0.25, -1]
+
+
 @pytest.mark.parametrize(("name", "steps", "regret"), [("ppo", 600_000, 0.015), ("dqn", 600_000, 0.015)])
 def test_a_network_learns_and_plays_only_legal_moves(name, steps, regret):
     score = evaluate(trained(name, steps).policy(), rounds=50_000)
@@ -58,7 +79,7 @@ def test_a_network_learns_and_plays_only_legal_moves(name, steps, regret):
 
 def test_the_linear_learner_discovers_counting():
     policy = trained("linear", 15_000_000, COUNTING, decks=1).policy()
-    assert np.corrcoef(policy.tags, HI_LO[1:])[0, 1] > 0.9
+    assert np.corrcoef(policy.card_weights, HI_LO_TAGS[1:])[0, 1] > 0.9
     score = evaluate(policy, COUNTING, rounds=2_000_000, decks=1)
     assert score.per_100_rounds > 9
     assert score.by_true_count[0].mean_bet < 1.5 < 7.5 < score.by_true_count[-1].mean_bet

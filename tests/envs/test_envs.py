@@ -239,3 +239,10 @@ def test_new_rules_never_recompile():
 def test_importing_loads_nothing_heavy():
     script = "import sys, blackjack_env; print({'numba', 'torch', 'pygame', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_tabular_advances_the_value_of_standing_on_a_finished_hand():
+    env = Tabular(gymnasium.make(FULL))
+    env.reset(seed=0, options={"cards": "T 6 T T T 5"})
+    env.step(Action.SPLIT)
+    assert env.step(Action.STAND)[1] == pytest.approx(0.703959, abs=1e-6)  # 20 against 6, from an infinite deck

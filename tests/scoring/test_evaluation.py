@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -9,9 +10,14 @@ import pytest
 from gymnasium.wrappers import FlattenObservation, TimeLimit, TransformObservation
 
 from blackjack_env import Action, Observation, Rules, evaluate, simulate, solve
+from blackjack_env._util.seeds import derive_seed
 from blackjack_env.agents.baselines import RandomPlayer
 from blackjack_env.agents.counter import FAB_4, HI_LO, ILLUSTRIOUS_18, CountingSystem
+from blackjack_env.envs.lookup import game_of
 from blackjack_env.game.cards import points_of
+from blackjack_env.policies.door import as_policy
+from blackjack_env.scoring.counting.ledger import AIDS, LEDGER
+from blackjack_env.scoring.recording import Plan, Recording
 from blackjack_env.wrappers import Tabular
 from tests.figures import rows
 
@@ -192,27 +198,22 @@ def test_hi_lo_wins_what_the_reference_simulation_does():
         n: 8 if n >= 1 else 1 for n in range(-10, 11)
     }
     assert score.return_per_unit_bet == pytest.approx(score.expected_return / score.mean_bet)
-    assert score.score == pytest.approx(1e6 * (score.expected_return / score.standard_deviation) ** 2)
-    assert score.risk_of_ruin(2000) == pytest.approx(score.risk_of_ruin(1000) ** 2)
+    known = replace(score, expected_return=0.02, standard_deviation=5.0)
+    assert (known.score, known.risk_of_ruin(1000)) == pytest.approx((16, 0.201897), abs=1e-6)
 
 
 def test_a_compiled_policy_plays_the_same_through_observations():
     """The same cards go through the compiled scorer, and through an environment that sees only observations."""
-    from blackjack_env._util.seeds import seed_words
-    from blackjack_env.scoring.counting_audit import WON, CountingAudit
+    options = {"decks": 2, "seats": 2, "seat": 1, "bets": (0, 1, 4), "surrender": "late", "on_illegal": "raise"}
+    policy = CountingSystem(ramp={-1: 1, 2: 4}).at(game_of(COUNTING, **options))
 
-    options = {"decks": 2, "seats": 2, "seat": 1, "bets": (0, 1, 4), "surrender": "late"}
-    system, audit = CountingSystem(ramp={-1: 1, 2: 4}), CountingAudit(**options)
-    policy, games = system.at(audit), audit.blank()
-    games["shoes_left"] = 100
-    policy.kernels.play_shoes(games, audit.setup, policy.parameters, seed_words([5])[0], np.zeros(4))
-    env, won = gymnasium.make(COUNTING, on_illegal="raise", **options), 0
-    for shoe in range(100):
-        observation, ended = env.reset(seed=None if shoe else 5)[0], False
-        while not ended:
-            observation, reward, ended, _, _ = env.step(policy(observation))
-            won += reward
-    assert won == audit.setup["moments"][0, 0, WON]
+    def sums(given, seed):
+        plan = Plan(None, 0, 1, lambda **_: None)
+        recording = Recording(as_policy(given, policy.game), LEDGER, np.zeros(1, AIDS), plan, 1)
+        recording.play(100, seed)
+        return recording.sums["moments"].tolist()
+
+    assert sums(policy, 5) == sums(lambda observation: policy(observation), derive_seed(5, 0))
 
 
 def test_a_function_is_scored_for_counting_with_its_illegal_actions():

@@ -103,7 +103,7 @@ def test_an_agent_in_a_package_may_import_its_neighbours_and_print():
 def test_a_failing_cell_is_reported_and_the_rest_go_on():
     Path("=bad.py").write_text(FAILING)
     agents = "".join(f" --agent =bad.py:{name}" for name in ("Broken", "Greedy", "Crashing"))
-    assert "6 of 8 cells failed" in blackjack(f"{QUICK} {agents} --agent q-learning", code=1)
+    assert "6 of 8 trials failed" in blackjack(f"{QUICK} {agents} --agent q-learning", code=1)
     errors = {row["agent"]: row["error"] for row in rows()}
     assert errors["'=bad.py:Broken"] == "RuntimeError: =1+1 <script>"
     assert "its budget so far is 12,500" in errors["'=bad.py:Greedy"]

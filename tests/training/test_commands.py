@@ -60,7 +60,7 @@ def test_a_bad_file_is_named(text, message):
         ("evaluate nothing.csv", "nothing.csv is no run"),
         ("evaluate basic --bets 1,2", "add --env Blackjack-Counting-v0"),
         ("evaluate basic --report no/such/page.html", "no folder"),
-        ("train --agent dqn --env Blackjack-Counting-v0", "are ppo, linear"),
+        ("train --agent dqn --env Blackjack-Counting-v0", "are linear, ppo"),
         ("train --entropy 1", "q-learning has no option entropy"),
         ("train --epsilon 2", "epsilon: Input should be less than or equal to 1"),
         ("train --agent ppo --device abacus", "cannot use the device 'abacus'"),

@@ -14,15 +14,15 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
-from blackjack_env._util.files import read_bytes
 from blackjack_env.agents.agent import Agent
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.catalogue import BASELINES, LEARNERS, make_baseline, make_learner, options_for
+from blackjack_env.kit.basics import read_bytes
 
 
 @dataclass(frozen=True)
-class Entrant:
-    """A user's file travels as its ``source``, so workers need not see it. An edit makes it a new entrant."""
+class AgentSpec:
+    """A user's file travels as its ``source``, so workers need not see it. An edit makes it a new agent."""
 
     name: str
     path: str | None = None
@@ -30,7 +30,7 @@ class Entrant:
     installed_source: str | None = None  # of an agent that each worker imports
 
     @classmethod
-    def named(cls, name: str) -> "Entrant":
+    def named(cls, name: str) -> "AgentSpec":
         if name.lower() in LEARNERS or name.lower() in BASELINES:
             return cls(name.lower())
         home, _, attribute = name.rpartition(":")
@@ -40,18 +40,16 @@ class Entrant:
         path = Path(home if home.endswith(".py") else home.replace(".", "/") + ".py")
         travels = path.is_file() or home.endswith(".py")
         try:
-            entrant = cls(name, str(path.resolve()), decode_source(read_bytes(path))) if travels else cls(name)
+            spec = cls(name, str(path.resolve()), decode_source(read_bytes(path))) if travels else cls(name)
             with redirect_stdout(sys.stderr):
-                kind = entrant.load()
+                kind = spec.load()
         except Exception as error:
             raise ValueError(f"cannot load {name}: {type(error).__name__}: {error}") from None
         for method in (method for method in ("learn", "policy") if not hasattr(kind, method)):
             raise ValueError(
                 f"{name} has no {method}(): an agent has __init__(casino, seed), learn(steps) and policy()"
             )
-        return (
-            entrant if travels else replace(entrant, installed_source=inspect.getsource(sys.modules[kind.__module__]))
-        )
+        return spec if travels else replace(spec, installed_source=inspect.getsource(sys.modules[kind.__module__]))
 
     @property
     def digest(self) -> str:
@@ -79,8 +77,8 @@ class Entrant:
         sys.path[:0] = [str(folder) for folder in folders if str(folder) not in sys.path]  # as for a script
         if self.source is None or self.path is None:
             return resolve_name(self.name)
-        # Run afresh for each cell, so that nothing carries over from the last one.
-        module = sys.modules[f"entrant_{self.digest}"] = ModuleType(f"entrant_{self.digest}")
+        # Run afresh for each trial, so that nothing carries over from the last one.
+        module = sys.modules[f"agent_{self.digest}"] = ModuleType(f"agent_{self.digest}")
         home, _, attribute = self.name.rpartition(":")
         module.__file__, module.__package__ = self.path, "" if home.endswith(".py") else home.rpartition(".")[0]
         linecache.cache[self.path] = len(self.source), None, self.source.splitlines(keepends=True), self.path

@@ -1,9 +1,12 @@
 """The tasks. Any change to one, or to the protocol, needs a new ``VERSION``."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from blackjack_env.agents.catalogue import COUNTING, FULL
+from blackjack_env.kit.basics import COUNTING, FULL
+
+if TYPE_CHECKING:
+    from blackjack_env.kit.games import Game
 
 VERSION = 1
 CHECKPOINTS = (1 / 8, 1 / 4, 1 / 2, 1)  # the shares of the budget at which an agent is scored
@@ -19,9 +22,10 @@ class Task:
     is_quick: bool = False
 
     @property
-    def metric(self) -> str:
-        """Regret, a fraction of the bet where lower is better; or units won a round, where higher is."""
-        return "regret" if self.env_id == FULL else "expected_return"
+    def game(self) -> "Game":
+        from blackjack_env.kit.games import game_of
+
+        return game_of(self.env_id, **self.settings)
 
     def quick(self) -> "Task":
         """A trial of the set-up, whose figures are not those of the task."""

@@ -1,4 +1,4 @@
-"""Running cells on this machine's cores, or on a Dask cluster. Each gives outcomes as they finish."""
+"""Running trials on this machine's cores, or on a Dask cluster. Each gives outcomes as they finish."""
 
 import multiprocessing
 from collections import Counter
@@ -8,46 +8,47 @@ from typing import Any
 
 import pebble
 
-from blackjack_env._util.extras import needs_extra
-from blackjack_env.game.terms import Outcome
-from blackjack_env.strategy.chart import Cell
-from blackjack_env.training.benchmark.trials import run_cell
+from blackjack_env.kit.basics import needs_extra
+from blackjack_env.training.benchmark.trials import Trial, TrialResult, run_trial
 
-_ATTEMPTS = 3  # a cell is run again if its worker dies, unless it seems to be the cause
+_ATTEMPTS = 3  # a trial is run again if its worker dies, unless it seems to be the cause
 
 
-def run_locally(cells: list[Cell], workers: int) -> Iterator[tuple[Cell, Outcome]]:
-    pool = pebble.ProcessPool(max(min(workers, len(cells)), 1), context=multiprocessing.get_context("spawn"))
+def run_locally(trials: list[Trial], workers: int) -> Iterator[tuple[Trial, TrialResult]]:
+    pool = pebble.ProcessPool(max(min(workers, len(trials)), 1), context=multiprocessing.get_context("spawn"))
     deaths: Counter[str] = Counter()
     try:
-        running: dict[Any, Cell] = {pool.schedule(run_cell, [cell]): cell for cell in cells}
+        running: dict[Any, Trial] = {pool.schedule(run_trial, [trial]): trial for trial in trials}
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                cell = running.pop(future)
+                trial = running.pop(future)
                 try:
-                    yield cell, future.result()
+                    yield trial, future.result()
                 except pebble.ProcessExpired as error:
-                    deaths[cell.key] += 1
-                    if deaths[cell.key] < _ATTEMPTS:
-                        running[pool.schedule(run_cell, [cell])] = cell
+                    deaths[trial.key] += 1
+                    if deaths[trial.key] < _ATTEMPTS:
+                        running[pool.schedule(run_trial, [trial])] = trial
                     else:
-                        yield cell, Outcome(error=f"its worker died {_ATTEMPTS} times, last with code {error.exitcode}")
+                        yield (
+                            trial,
+                            TrialResult(error=f"its worker died {_ATTEMPTS} times, last with code {error.exitcode}"),
+                        )
     finally:
         pool.stop()
         pool.join()
 
 
-def run_on_cluster(cells: list[Cell], scheduler: str) -> Iterator[tuple[Cell, Outcome]]:
-    """Cells and outcomes travel by the scheduler, which also moves a dead worker's cells to another."""
+def run_on_cluster(trials: list[Trial], scheduler: str) -> Iterator[tuple[Trial, TrialResult]]:
+    """Cells and outcomes travel by the scheduler, which also moves a dead worker's trials to another."""
     with needs_extra("cluster"):
         import distributed
 
     with distributed.Client(scheduler, timeout=15) as client:
-        running = {client.submit(run_cell, cell, pure=False): cell for cell in cells}
+        running = {client.submit(run_trial, trial, pure=False): trial for trial in trials}
         for future in distributed.as_completed(running):
             try:
                 outcome = future.result()
             except Exception as error:
-                outcome = Outcome(error=f"{type(error).__name__}: {error}")
+                outcome = TrialResult(error=f"{type(error).__name__}: {error}")
             yield running.pop(future), outcome
             future.release()  # or losing its worker would have it run again

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from blackjack_env._util.chunks import cores
 from blackjack_env.agents.catalogue import BASELINES, LEARNERS
+from blackjack_env.kit.basics import cores
 from blackjack_env.training.benchmark.suite import QUICK_TASKS, TASKS
 from blackjack_env.training.cli.flags import choice, config_flag, json_flag, print_json, workers_flag
 
@@ -33,33 +33,29 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
 
     Each task fixes its own rules.
     """
-    from blackjack_env.strategy.chart import Cell
-    from blackjack_env.training.benchmark.agents import Entrant
+    from blackjack_env.training.benchmark.agents import AgentSpec
     from blackjack_env.training.benchmark.sweep import leaderboard, suite_name, sweep, tidy
+    from blackjack_env.training.benchmark.trials import Trial
     from blackjack_env.training.benchmark.workers import run_locally, run_on_cluster
     from blackjack_env.training.cli.terminal import show, table_of
     from blackjack_env.training.reports.pages import write_sweep
 
-    entrants = list(dict.fromkeys(map(Entrant.named, agent or _our_agents())))
+    specs = list(dict.fromkeys(map(AgentSpec.named, agent or _our_agents())))
     tasks = [
         TASKS[name].quick() if quick else TASKS[name]
         for name in dict.fromkeys(task or (QUICK_TASKS if quick else TASKS))
     ]
-    tasks = [each for each in tasks if any(entrant.enters(each.env_id) for entrant in entrants)]
+    tasks = [each for each in tasks if any(spec.enters(each.env_id) for spec in specs)]
     if not tasks:
         raise ValueError("none of those agents plays any of those tasks")
-    cells = [
-        Cell(entrant, each, seed)
-        for each in tasks
-        for entrant in entrants
-        for seed in each.seeds
-        if entrant.enters(each.env_id)
+    trials = [
+        Trial(spec, each, seed) for each in tasks for spec in specs for seed in each.seeds if spec.enters(each.env_id)
     ]
     out = out or Path("results", suite_name(tasks[0]))
     if flags["scheduler"]:
-        results = sweep(cells, out, partial(run_on_cluster, scheduler=flags["scheduler"]))
+        results = sweep(trials, out, partial(run_on_cluster, scheduler=flags["scheduler"]))
     else:
-        results = sweep(cells, out, partial(run_locally, workers=flags["workers"] or cores()))
+        results = sweep(trials, out, partial(run_locally, workers=flags["workers"] or cores()))
     write_sweep(out / "report.html", tasks, results)
 
     if flags["json"]:
@@ -68,11 +64,11 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
         for each in tasks:
             show(f"{each.name}, after {each.budget:,} steps", table_of(*leaderboard(results, each)))
         show(f"The table is {out / 'results.csv'}, and the report {out / 'report.html'}")
-    failures = [(cell, outcome.error) for cell, outcome in results if outcome.error]
-    for cell, error in failures:
-        click.echo(f"Failed: {cell}: {error.strip().splitlines()[-1]}", err=True)
+    failures = [(trial, outcome.error) for trial, outcome in results if outcome.error]
+    for trial, error in failures:
+        click.echo(f"Failed: {trial}: {error.strip().splitlines()[-1]}", err=True)
     if failures:
-        raise click.ClickException(f"{len(failures)} of {len(cells)} cells failed; the report has the tracebacks")
+        raise click.ClickException(f"{len(failures)} of {len(trials)} trials failed; the report has the tracebacks")
 
 
 def _our_agents() -> list[str]:

@@ -1,6 +1,5 @@
 """The options that commands share. Any option can also come from a TOML file; a flag wins over the file."""
 
-import difflib
 import re
 from collections.abc import Callable
 from dataclasses import fields
@@ -10,8 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
-from blackjack_env.agents.catalogue import COUNTING, ENV_IDS
-from blackjack_env.game.rules import RULE_NAMES, Rules
+from blackjack_env import Rules
+from blackjack_env.kit.basics import COUNTING, ENV_IDS, RULE_NAMES, did_you_mean
 from blackjack_env.training.files import as_json, read_toml
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -63,7 +62,7 @@ def _load_file(ctx: click.Context, _parameter: click.Parameter, path: Path | Non
         elif name in RULE_NAMES and all(parameter.name != name for parameter in ctx.command.params):
             raise ValueError(f"{path}: {ctx.command.name} fixes its own rules, so it cannot take {name}")
         elif name not in known - {"config"}:
-            hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(name, known, 1))
+            hint = did_you_mean(name, map(str, known))
             raise ValueError(f"{path}: unknown setting {name!r}{hint}; the rules are {', '.join(RULE_NAMES)}")
         elif name in values:
             raise ValueError(f"{path}: {name} is given twice")
@@ -115,7 +114,7 @@ penetration_flag = click.option(
     help="The share of the shoe dealt before a shuffle.  [default: 0, but 0.75 for counting]",
 )
 game_flags = together(
-    click.option("--env", type=choice(*ENV_IDS), metavar="ID", help=f"{ENV_IDS[0]}, the default, or {ENV_IDS[1]}."),
+    click.option("--env", type=choice(*ENV_IDS), metavar="ID", help=f"{', '.join(ENV_IDS)}.  [default: the first]"),
     rule_flags,
     penetration_flag,
     click.option("--bets", type=whole_numbers, metavar="SIZES", help="Counting: the bets.  [default: 1,2,4,8]"),

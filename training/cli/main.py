@@ -6,7 +6,7 @@ import click
 from pydantic import ValidationError
 
 import blackjack_env
-from blackjack_env._util.extras import MissingExtra
+from blackjack_env.kit.basics import MissingExtra
 from blackjack_env.training.cli.benchmark import benchmark
 from blackjack_env.training.cli.play import play
 from blackjack_env.training.cli.score import compare, evaluate, simulate

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from blackjack_env.agents.catalogue import FULL
+from blackjack_env.kit.basics import FULL
 from blackjack_env.training.cli.flags import game_flags, print_json, whole_number
 
 
@@ -24,22 +24,22 @@ def play(policy: str | None, rounds: int | None, seed: int | None, cards: str | 
 
     With POLICY, a run or anything else that evaluate takes, watch it play instead.
     """
-    from blackjack_env.envs.lookup import game_of
-    from blackjack_env.training.candidates import common_game, find
-    from blackjack_env.training.cli.playing import Seat, watch
+    from blackjack_env.kit.games import game_of
+    from blackjack_env.training.cli.candidates import common_game, find
+    from blackjack_env.training.cli.playing import Person, watch
 
-    contenders = [find(policy)] if policy else []
-    env_id, settings = common_game(contenders, flags)
+    candidates = [find(policy)] if policy else []
+    env_id, settings = common_game(candidates, flags)
     game = game_of(env_id, **settings)
 
     def say(text: str) -> None:
         click.echo(text, err=flags["json"])
 
-    if contenders:
-        summary = watch(contenders[0].at(game), game, rounds or 10, seed, cards, flags["delay"], say)
+    if candidates:
+        summary = watch(candidates[0].at(game), rounds or 10, seed, cards, flags["delay"], say)
     elif env_id != FULL:
         raise ValueError("you play at a plain table; for a shoe that you can count, give --penetration 0.75")
     else:
-        summary = Seat(game, flags["chips"], seed, cards, say, hints=flags["hints"]).play(rounds)
+        summary = Person(game, flags["chips"], seed, cards, say, hints=flags["hints"]).play(rounds)
     if flags["json"]:
         print_json(summary)

@@ -6,19 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
-import numpy as np
 
 from blackjack_env import Action, IllegalAction, Phase, Shoe, Table
-from blackjack_env.envs.counting import CountingGame
-from blackjack_env.envs.game import Game
-from blackjack_env.envs.single import TableEnv
-from blackjack_env.game.terms import MOVES
-from blackjack_env.policies.compiled import FlatBettor, is_compiled
-from blackjack_env.policies.runners import Predictor
-from blackjack_env.render.text import as_text
-from blackjack_env.render.view import TableView
-from blackjack_env.strategy.chart import Chart
-from blackjack_env.strategy.solution import solution_of
+from blackjack_env.kit.basics import MOVES
+from blackjack_env.kit.games import Game, Policy, TableEnv, TableView, as_text, solution_of
 
 Say = Callable[[str], None]
 _KEYS = dict(zip("shdpri", Action, strict=True))
@@ -40,8 +31,8 @@ def _verdict(values: dict[Action, float], move: Action) -> tuple[float, str]:
     return (cost, f"{best} was better, by {cost:.2%} of the bet") if cost > _FREE else (0.0, "the best move")
 
 
-class Seat:
-    """A person's session."""
+class Person:
+    """A person in a seat."""
 
     def __init__(self, game: Game, chips: int, seed: int | None, cards: str | None, say: Say, *, hints: bool) -> None:
         self._table = Table(game.rules, Shoe.stacked(cards or "", game.rules.decks, game.penetration, seed))
@@ -110,21 +101,14 @@ class Seat:
         self._summary["cost_of_mistakes"] += cost * self._bet
 
 
-def watch(
-    policy: Any, game: Game, rounds: int, seed: int | None, cards: str | None, delay: float, say: Say
-) -> dict[str, Any]:
-    counting = isinstance(game, CountingGame)
-    if counting and is_compiled(policy):  # it reads the composition, whatever a learner would be shown
-        settings: dict[str, Any] = game.settings | {"observation": "composition"}
-        game = CountingGame(**settings)
-        policy = FlatBettor(policy, game) if isinstance(policy, Chart) else policy.at(game)
-    env = TableEnv(game)
-    predict = Predictor(policy, env, deterministic=True)
+def watch(policy: Policy, rounds: int, seed: int | None, cards: str | None, delay: float, say: Say) -> dict[str, Any]:
+    game = policy.game
+    env = TableEnv.of(game)
     observation, info = env.reset(seed=seed, options={"cards": cards})
     won, played, ended = 0.0, 0, True
     while played < rounds:
         mask, view = info["action_mask"], env.view
-        action = int(predict(observation[None], mask[None], np.array([ended]))[0])
+        action = int(policy.act_at([env], [observation], [ended])[0])
         if action >= MOVES:
             say(f"\nIt plays {game.action_names[action]}.")
         elif view.turn is not None:
@@ -132,7 +116,7 @@ def watch(
             # A counter rightly departs from the values of a full shoe.
             say(
                 f"\n{as_text(view)}\n  It plays {Action(action)}"
-                + ("." if counting else f": {_verdict(values, Action(action))[1]}.")
+                + ("." if game.penetration else f": {_verdict(values, Action(action))[1]}.")
             )
         time.sleep(delay if sys.stdout.isatty() else 0)
         observation, reward, ended, _, info = env.step(action)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from blackjack_env.agents.catalogue import BASELINES, FULL
+from blackjack_env.agents.catalogue import BASELINES
+from blackjack_env.kit.basics import FULL
 from blackjack_env.training.cli.flags import (
     Flags,
     game_flags,
@@ -18,7 +19,7 @@ from blackjack_env.training.cli.flags import (
 )
 
 if TYPE_CHECKING:
-    from blackjack_env.training.comparison import Standing
+    from blackjack_env.training.comparison import Scored
 
 _RANDOM_ROUNDS = 10**6  # random play is far from everything else, and needs no finer score
 
@@ -33,9 +34,7 @@ _score_flags = together(
     click.option(
         "--bankroll",
         type=click.FloatRange(0, 1e15, min_open=True),
-        default=1000,
-        show_default=True,
-        help="Counting: units, for the risk of ruin.",
+        help="Counting: units, for the risk of ruin.  [default: 1000]",
     ),
     game_flags,
 )
@@ -52,11 +51,11 @@ def evaluate(policy: str, **flags: Any) -> None:
     """
     from blackjack_env.training.cli.terminal import show
 
-    env_id, title, (standing,) = _score([policy], flags, with_baselines=False)
+    (result,) = _score([policy], flags, with_baselines=False)
     if flags["json"]:
-        print_json(_as_dict(standing, env_id, flags))
+        print_json(_as_dict(result))
     else:
-        show(title, "", str(standing.score) if env_id == FULL else standing.score.describe(flags["bankroll"]))
+        show(str(result.score))
 
 
 @click.command()
@@ -67,11 +66,12 @@ def compare(policies: tuple[str, ...], **flags: Any) -> None:
     from blackjack_env.training.cli.terminal import show, table_of
     from blackjack_env.training.comparison import tabulate
 
-    env_id, title, standings = _score(list(policies), flags, with_baselines=True)
+    results = _score(list(policies), flags, with_baselines=True)
+    game = results[0].score.game
     if flags["json"]:
-        print_json({"env": env_id, "results": [_as_dict(standing, env_id, flags) for standing in standings]})
+        print_json({"env": game.id, "results": [_as_dict(result) for result in results]})
     else:
-        show(title, table_of(*tabulate(standings, flags["bankroll"])))
+        show(str(game), table_of(*tabulate(results)))
 
 
 @click.command()
@@ -84,53 +84,55 @@ def compare(policies: tuple[str, ...], **flags: Any) -> None:
 def simulate(chart: str, rounds: int, seed: int, workers: int | None, **flags: Any) -> None:
     """Play a chart for many rounds. CHART is a CSV file, a tabular run or a baseline; by default, basic strategy."""
     import blackjack_env
-    from blackjack_env.envs.lookup import game_of
-    from blackjack_env.training.candidates import common_game, find
+    from blackjack_env.kit.games import game_of
+    from blackjack_env.training.cli.candidates import common_game, find
     from blackjack_env.training.cli.terminal import show, table_of
-    from blackjack_env.training.comparison import describe_game
 
-    contender = find(chart)
-    game = game_of(FULL, **common_game([contender], flags | {"env": FULL})[1])
-    result = blackjack_env.simulate(contender.at(game), game.rules, rounds, seed, game.penetration, workers)
+    candidate = find(chart)
+    game = game_of(FULL, **common_game([candidate], flags | {"env": FULL})[1])
+    if (grid := candidate.at(game).chart) is None:
+        raise ValueError(f"simulate plays a chart, and {chart} is not one; evaluate scores any policy")
+    result = blackjack_env.simulate(grid, game.rules, rounds, seed, game.penetration, workers)
     if flags["json"]:
         print_json(result.to_dict())
     else:
         rows = [(f"{net:+g}", f"{share:.5%}") for net, share in result.distribution.items()]
-        show(describe_game(FULL, game), "", str(result), table_of(["Net result", "Share of rounds"], rows))
+        show(str(game), "", str(result), table_of(["Net result", "Share of rounds"], rows))
 
 
-def _score(names: list[str], flags: Flags, *, with_baselines: bool) -> tuple[str, str, list["Standing"]]:
+def _score(names: list[str], flags: Flags, *, with_baselines: bool) -> list["Scored"]:
     import blackjack_env
-    from blackjack_env.envs.lookup import game_of
-    from blackjack_env.training.candidates import Contender, common_game, find
-    from blackjack_env.training.comparison import Standing, describe_game
+    from blackjack_env.kit.games import game_of
+    from blackjack_env.training.cli.candidates import Candidate, common_game, find
+    from blackjack_env.training.comparison import Scored
 
     report = flags["report"]
     if report and not report.parent.is_dir():
         raise ValueError(f"cannot write {report}: there is no folder {report.parent}")
     if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"{report} exists and is not a page, so the report will not replace it")
-    contenders = [find(name) for name in dict.fromkeys(names)]
-    env_id, settings = common_game(contenders, flags)
+    candidates = [find(name) for name in dict.fromkeys(names)]
+    env_id, settings = common_game(candidates, flags)
     if with_baselines:
-        named = {contender.name for contender in contenders if contender.policy is None}
-        contenders += [Contender(name) for name, (_, ids) in BASELINES.items() if env_id in ids and name not in named]
-    game, standings = game_of(env_id, **settings), []
-    for contender, policy in [(contender, contender.at(game)) for contender in contenders]:
-        is_baseline = contender.policy is None
-        rounds = flags["rounds"] or (_RANDOM_ROUNDS if is_baseline and contender.name == "random" else flags["rounds"])
+        named = {candidate.name for candidate in candidates if candidate.policy is None}
+        candidates += [Candidate(name) for name, (_, ids) in BASELINES.items() if env_id in ids and name not in named]
+    game, results = game_of(env_id, **settings), []
+    for candidate, policy in [(candidate, candidate.at(game)) for candidate in candidates]:
+        is_baseline = candidate.policy is None
+        rounds = flags["rounds"] or (_RANDOM_ROUNDS if is_baseline and candidate.name == "random" else flags["rounds"])
         score = blackjack_env.evaluate(
             policy, env_id, rounds=rounds, seed=flags["seed"], workers=flags["workers"], **settings
         )
-        standings.append(Standing(contender.name, score, is_baseline, contender.curve, getattr(policy, "tags", None)))
-    title = describe_game(env_id, game)
+        score = score if flags["bankroll"] is None else score.for_bankroll(flags["bankroll"])
+        results.append(
+            Scored(candidate.name, score, is_baseline, candidate.curve, candidate.env_id, candidate.card_weights)
+        )
     if report:
         from blackjack_env.training.reports.pages import write_comparison
 
-        write_comparison(report, title, standings, flags["bankroll"])
-    return env_id, title, standings
+        write_comparison(report, results)
+    return results
 
 
-def _as_dict(standing: "Standing", env_id: str, flags: Flags) -> dict[str, Any]:
-    score = standing.score.to_dict() if env_id == FULL else standing.score.to_dict(flags["bankroll"])
-    return {"policy": standing.name, "env": env_id, **score}
+def _as_dict(result: "Scored") -> dict[str, Any]:
+    return {"policy": result.name, **result.score.to_dict()}

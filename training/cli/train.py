@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from blackjack_env._util.chunks import cores
-from blackjack_env.agents.catalogue import COUNTING, FULL, LEARNERS
+from blackjack_env.agents.catalogue import LEARNERS
+from blackjack_env.kit.basics import cores
 from blackjack_env.training.cli.flags import (
     Flags,
     choice,
@@ -24,7 +24,7 @@ from blackjack_env.training.cli.flags import (
 )
 
 if TYPE_CHECKING:
-    from blackjack_env.training.config import Recipe
+    from blackjack_env.training.config import RunConfig
     from blackjack_env.training.runs import Run
 
 # Every learner's hyperparameters: for each name, its field in each agent that has it.
@@ -69,38 +69,37 @@ def train(
 ) -> None:
     """Train an agent from play alone, and score it beside basic strategy."""
     from blackjack_env import evaluate
-    from blackjack_env._util.checks import check_rounds
+    from blackjack_env.kit.basics import check_rounds
     from blackjack_env.training import trainer
     from blackjack_env.training.cli.terminal import show
-    from blackjack_env.training.comparison import describe_game
     from blackjack_env.training.files import locked
     from blackjack_env.training.runs import Run
 
     rounds = None if rounds is None else check_rounds(rounds)
     run = _run_for(out, resume, flags)
-    recipe, is_new = run.recipe, not Run.exists(run.folder)
+    config, is_new = run.config, not Run.exists(run.folder)
     learner, progress = run.learner(cores(workers), device)
     if out is None and is_new and resume is None:
-        run.folder = _claim_folder(recipe.agent)
+        run.folder = _claim_folder(config.agent)
     with locked(run.folder):
         if is_new:
             run.create()
         try:
             trainer.train(run, learner, progress)
             score = evaluate(
-                learner.policy(), recipe.env_id, rounds=rounds, seed=recipe.seed, workers=workers, **recipe.settings
+                learner.policy(), config.env_id, rounds=rounds, seed=config.seed, workers=workers, **config.settings
             )
         except KeyboardInterrupt:
             click.echo(f"\nStopped. To go on: blackjack train --resume --out {shlex.quote(str(run.folder))}", err=True)
             raise click.exceptions.Exit(130) from None
-        result = {"agent": recipe.agent, "env": recipe.env_id, "seed": recipe.seed, "steps": progress.steps}
+        result = {"agent": config.agent, "env": config.env_id, "seed": config.seed, "steps": progress.steps}
         result |= {"train_seconds": progress.train_seconds, "regret": None, **score.to_dict()}
         run.save_score(result)
     if flags["json"]:
         print_json({"run": str(run.folder), **result})
     else:
-        summary = f"{recipe.agent}: {progress.steps:,} steps in {progress.train_seconds:.0f} s, saved in {run.folder}"
-        show(describe_game(recipe.env_id, learner.casino.game), summary, "", str(score))
+        summary = f"{config.agent}: {progress.steps:,} steps in {progress.train_seconds:.0f} s, saved in {run.folder}"
+        show(summary, "", str(score))
 
 
 def _run_for(out: Path | None, resume: str | None, flags: Flags) -> "Run":
@@ -116,17 +115,17 @@ def _run_for(out: Path | None, resume: str | None, flags: Flags) -> "Run":
     # A run that was killed before it wrote anything starts again, if the command says what it was.
     if resumes and out and (Run.exists(out) or not (out.exists() or given(flags, set(flags) - {"json"}))):
         run = Run.open(out)
-        asked = _recipe(flags, run.recipe)
-        old, new = ({**dict(recipe), **recipe.settings, **recipe.options} for recipe in (run.recipe, asked))
+        asked = _config(flags, run.config)
+        old, new = ({**dict(config), **config.settings, **config.options} for config in (run.config, asked))
         for name in (name for name in old if name not in ("settings", "options") and old[name] != new[name]):
             raise ValueError(
                 f"{out} was started with {name} {old[name]}, not {new[name]}: a resumed run keeps its options"
             )
         return run
-    recipe = _recipe(flags, None)
-    out = out or next(_free_folders(recipe.agent))
+    config = _config(flags, None)
+    out = out or next(_free_folders(config.agent))
     Run.require_unused(out)
-    return Run(out, recipe)
+    return Run(out, config)
 
 
 def _free_folders(agent: str) -> Iterator[Path]:
@@ -143,13 +142,15 @@ def _claim_folder(agent: str) -> Path:
             return folder
 
 
-def _recipe(flags: Flags, base: "Recipe | None") -> "Recipe":
-    from blackjack_env.training.config import Recipe
+def _config(flags: Flags, base: "RunConfig | None") -> "RunConfig":
+    from blackjack_env.training.config import RunConfig
 
-    env_id = flags["env"] or (base.env_id if base else COUNTING if flags["agent"] == "linear" else FULL)
-    agent = flags["agent"] or (base.agent if base else "q-learning" if env_id == FULL else "linear")
+    env_id = flags["env"] or (base.env_id if base else next(iter(LEARNERS[flags["agent"] or "q-learning"].options)))
+    agent = flags["agent"] or (
+        base.agent if base else next(name for name in LEARNERS if env_id in LEARNERS[name].options)
+    )
     same = base if base and (base.agent, base.env_id) == (agent, env_id) else None
-    return Recipe(
+    return RunConfig(
         agent=agent,
         env_id=env_id,
         seed=flags["seed"] if flags["seed"] is not None else base.seed if base else 0,

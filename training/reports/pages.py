@@ -7,11 +7,17 @@ import jinja2
 from markupsafe import Markup
 
 import blackjack_env
-from blackjack_env.envs.lookup import game_of
-from blackjack_env.scoring.ratios import Z95
-from blackjack_env.strategy.display import COLOURS, LEGEND, chart_html
-from blackjack_env.strategy.solution import solution_of
-from blackjack_env.training.comparison import Standing, describe_game, tabulate
+from blackjack_env.kit.games import (
+    COLOURS,
+    LEGEND,
+    Z95,
+    CountingEvaluation,
+    Evaluation,
+    Metric,
+    chart_html,
+    solution_of,
+)
+from blackjack_env.training.comparison import Scored, ranked, tabulate
 from blackjack_env.training.files import write_atomically
 from blackjack_env.training.reports import plots
 from blackjack_env.training.reports.plots import Series
@@ -20,7 +26,8 @@ if TYPE_CHECKING:
     from blackjack_env.training.benchmark.suite import Task
     from blackjack_env.training.benchmark.sweep import Results
 
-FRAMES = ((1e-4, 4), (1e-5, 2), (0.0, 1))  # a wrong cell's frame, in pixels, from each cost up
+_Page = tuple[str, str, float, dict[str, Any]]  # a template, the returns' label and mark, and the other parts
+FRAMES = ((1e-4, 4), (1e-5, 2), (0.0, 1))  # a wrong trial's frame, in pixels, from each cost up
 _FAR_BEHIND = 0.02  # a baseline that trails by this much a round would flatten the plot of returns
 _RARE = 0.001  # of rounds: a true count that is too noisy to plot
 _TEMPLATES = jinja2.Environment(
@@ -34,82 +41,72 @@ def _write(path: Path, template: str, **values: Any) -> None:
     write_atomically(path, page.encode(errors="replace"))
 
 
-def write_comparison(path: Path, game: str, standings: list[Standing], bankroll: float) -> None:
-    ranked = sorted(standings, key=lambda standing: -standing.score.expected_return)
-    best = ranked[0].score
-    trained = [each.score.expected_return for each in ranked if not each.is_baseline]
-    lowest = min([best.expected_return - _FAR_BEHIND * getattr(best, "mean_bet", 1), *trained])
-    near = [each for each in ranked if each.score.expected_return >= lowest]
-    counting = not hasattr(best, "regret")
+def write_comparison(path: Path, results: list[Scored]) -> None:
+    results = ranked(results)
+    best, metric = results[0].score, results[0].score.game.metric
+    trained = [each.score.expected_return for each in results if not each.is_baseline]
+    lowest = min([best.expected_return - _FAR_BEHIND * max(best.game.bets), *trained])
+    near = [each for each in results if each.score.expected_return >= lowest]
+    template, label, mark, parts = _PAGES[type(best)](results, near)
     returns = plots.intervals(
         [each.name for each in near],
         [100 * each.score.expected_return for each in near],
         [100 * Z95 * each.score.standard_error for each in near],
-        "Units won per 100 rounds" if counting else "Expected return, % of the bet (the line is basic strategy)",
-        0 if counting else 100 * best.basic_return,
+        label,
+        100 * mark,
     )
     curves = [
-        Series(
-            each.name,
-            [point.steps for point in each.curve],
-            [100 * (point.expected_return if point.regret is None else point.regret) for point in each.curve],
-            [
-                100 * Z95 * (point.standard_error if counting else point.regret_standard_error or 0)
-                for point in each.curve
-            ],
-        )
-        for each in ranked
-        if each.curve and (each.curve[0].regret is None) == counting
+        Series(each.name, *zip(*((point.steps, *point.percent(metric.name)) for point in each.curve), strict=True))
+        for each in results
+        if each.curve and each.trained_on == best.game.id
     ]
-    _write(
-        path,
-        "counting.html" if counting else "play.html",
-        game=game,
-        table=tabulate(standings, bankroll),
-        returns=returns,
-        left_out=[each.name for each in ranked[len(near) :]],
-        curves=curves and _by_steps(curves, counting=counting),
-        **(_counting_parts(near) if counting else _chart_parts(ranked)),
-    )
+    left_out = [each.name for each in results[len(near) :]]
+    pictures = {"returns": returns, "curves": curves and _by_steps(curves, metric)}
+    _write(path, template, game=best.game, table=tabulate(results), left_out=left_out, **pictures, **parts)
 
 
-def _by_steps(curves: list[Series], *, counting: bool) -> str:
-    label = "Units won per 100 rounds" if counting else "Regret, % of the bet"
-    return plots.lines(curves, "Environment steps", label, log_x=True, log_y=not counting)
+def _by_steps(curves: list[Series], metric: Metric) -> str:
+    return plots.lines(curves, "Environment steps", metric.label, log_x=True, log_y=metric.sign > 0)
 
 
-def _chart_parts(standings: list[Standing]) -> dict[str, Any]:
+def _play_page(results: list[Scored], _near: list[Scored]) -> _Page:
     charts = []
-    for standing in [each for each in standings if not each.is_baseline] or standings[:1]:
+    for result in [each for each in results if not each.is_baseline] or results[:1]:
         marks = {
             (wrong.hand, wrong.upcard): (next(width for cost, width in FRAMES if wrong.cost >= cost), str(wrong))
-            for wrong in standing.score.mistakes
+            for wrong in result.score.mistakes
         }
-        charts.append((standing, Markup(chart_html(standing.score.chart, marks, standing.score.unvisited))))
-    basic = Markup(chart_html(solution_of(standings[0].score.rules).basic_strategy))
-    return {
+        charts.append((result, Markup(chart_html(result.score.chart, marks, result.score.unvisited))))
+    basic = Markup(chart_html(solution_of(results[0].score.rules).basic_strategy))
+    label = "Expected return, % of the bet (the line is basic strategy)"
+    parts = {
         "charts": charts,
         "basic": basic,
         "frames": FRAMES,
         "moves": [(key, LEGEND[key], COLOURS[key]) for key in LEGEND],
     }
+    return "play.html", label, results[0].score.basic_return, parts
 
 
-def _counting_parts(standings: list[Standing]) -> dict[str, Any]:
+def _counting_page(_all: list[Scored], results: list[Scored]) -> _Page:
     bets, edges = [], []
-    for standing in standings:
-        rows = [row for row in standing.score.by_true_count if row.share > _RARE and abs(row.true_count) < 10]
+    for result in results:
+        rows = [row for row in result.score.by_true_count if row.share > _RARE and abs(row.true_count) < 10]
         counts = [row.true_count for row in rows]
-        bets.append(Series(standing.name, counts, [row.mean_bet for row in rows]))
+        bets.append(Series(result.name, counts, [row.mean_bet for row in rows]))
         margins = [100 * Z95 * row.edge_standard_error for row in rows]
-        edges.append(Series(standing.name, counts, [100 * row.edge for row in rows], margins))
-    tags = {standing.name: standing.tags for standing in standings if standing.tags}
+        edges.append(Series(result.name, counts, [100 * row.edge for row in rows], margins))
+    tags = {result.name: result.tags for result in results if result.tags}
     label = "Hi-Lo true count at the bet, floored"
-    return {
+    parts = {
         "bets": plots.lines(bets, label, "Mean bet, units"),
         "edges": plots.lines(edges, label, "Edge, % of the opening bet"),
         "weights": tags and plots.card_weights(tags),
     }
+    return "counting.html", "Units won per 100 rounds", 0, parts
+
+
+_PAGES = {Evaluation: _play_page, CountingEvaluation: _counting_page}
 
 
 def write_sweep(path: Path, tasks: list["Task"], results: "Results") -> None:
@@ -117,13 +114,12 @@ def write_sweep(path: Path, tasks: list["Task"], results: "Results") -> None:
 
     sections = []
     for task in tasks:
-        curves, counting = means(results, task), task.metric != "regret"
+        curves, game = means(results, task), task.game
         series = [
             Series(agent, *zip(*((mean.budget, 100 * mean.value, 100 * mean.margin) for mean in curve), strict=True))
             for agent, curve in sorted(curves.items())  # so that an agent keeps its colour from task to task
-            if agent != ("random" if counting else "basic")  # each lies off its plot's scale
+            if agent != ("basic" if game.metric.sign > 0 else "random")  # each lies off its plot's scale
         ]
-        game = describe_game(task.env_id, game_of(task.env_id, **task.settings))
-        sections.append((task, game, leaderboard(results, task), series and _by_steps(series, counting=counting)))
-    failures = [(cell, outcome.error) for cell, outcome in results if outcome.error]
+        sections.append((task, game, leaderboard(results, task), series and _by_steps(series, game.metric)))
+    failures = [(trial, outcome.error) for trial, outcome in results if outcome.error]
     _write(path, "sweep.html", suite=suite_name(tasks[0]), sections=sections, failures=failures)

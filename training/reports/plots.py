@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullFormatter
 
-from blackjack_env.engine.counts import HI_LO
-from blackjack_env.game.cards import points_label
+from blackjack_env.kit.basics import points_label
+from blackjack_env.kit.kernels import HI_LO_TAGS
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "os^DvPX*"
@@ -108,9 +108,9 @@ def intervals(names: list[str], values: list[float], margins: list[float], label
 def card_weights(learned: dict[str, list[float]]) -> str:
     """Each learner's weights are scaled to the size of Hi-Lo's tags."""
     axes, order = _axes(3.2), [*range(2, 11), 1]
-    handles: list[Any] = [axes.bar(range(10), HI_LO[order], color="#c9ced4", width=0.6)]
+    handles: list[Any] = [axes.bar(range(10), HI_LO_TAGS[order], color="#c9ced4", width=0.6)]
     for number, weights in enumerate(learned.values()):
-        scaled = np.array([0, *weights]) * np.linalg.norm(HI_LO) / (np.linalg.norm(weights) or 1)
+        scaled = np.array([0, *weights]) * np.linalg.norm(HI_LO_TAGS) / (np.linalg.norm(weights) or 1)
         handles += axes.plot(range(10), scaled[order], linestyle="none", **_look(number, 8))
     axes.set_xticks(range(10), map(points_label, order))
     axes.set(xlabel="Card seen", ylabel="Weight")

@@ -1,0 +1,1 @@
+"""The score of bets and play together."""

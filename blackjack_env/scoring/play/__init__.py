@@ -1,0 +1,1 @@
+"""The score of play for a flat bet, beside basic strategy."""

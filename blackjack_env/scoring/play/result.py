@@ -1,0 +1,106 @@
+"""A flat bettor's score."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from blackjack_env._util.words import plural
+from blackjack_env.game.cards import points_label
+from blackjack_env.policies.policy import Policy
+from blackjack_env.scoring.play.ledger import played
+from blackjack_env.scoring.play.mistakes import Mistake, mistakes_of, read_chart
+from blackjack_env.scoring.ratios import Z95, Estimate
+from blackjack_env.scoring.recording import ROUNDS, Recording
+from blackjack_env.scoring.score import Score
+from blackjack_env.strategy.chart import Chart
+from blackjack_env.strategy.notation import ROWS, UPCARDS, row_label
+from blackjack_env.strategy.solution import solution_of
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Score):
+    """What ``evaluate`` returns for ``Blackjack-Full-v0``. Amounts are fractions of the bet."""
+
+    basic_return: float
+    basic_standard_error: float
+    regret: float  # `basic_return` less `expected_return`
+    regret_standard_error: float  # with a cut card it is the smaller, as both played the same shoes
+    agreement: float  # the share of cells, among those met, that play as basic strategy does
+    weighted_agreement: float  # the same share of decisions
+    chart: Chart  # the commonest move in each cell
+    chart_regret: float  # of `chart` alone, with a shuffle every round; the rest comes from play that no chart shows
+    unvisited: tuple[tuple[str, str], ...]  # cells that play never reached, where `chart` shows basic strategy
+    mistakes: tuple[Mistake, ...]
+
+    @classmethod
+    def of(cls, policy: Policy, recording: Recording, basic: Estimate, lead: Estimate) -> Self:
+        """From basic strategy's return, and the policy's ``lead`` over it."""
+        solution, sums = solution_of(policy.game.rules), recording.sums
+        votes, decisions = played(sums["votes"]), max(float(sums["decisions"]), 1)
+        chart, met = read_chart(votes, solution.basic_strategy)
+        chart = policy.chart or chart
+        mistakes = mistakes_of(chart, solution)
+        cells = {(row_label(row), points_label(up)): met[place, up] for place, row in enumerate(ROWS) for up in UPCARDS}
+        wrong = {(mistake.hand, mistake.upcard) for mistake in mistakes} & set(cells)
+        agreeing = np.take_along_axis(votes, solution.basic_strategy.playbook[..., None], axis=-1)
+        return cls(
+            game=policy.game,
+            expected_return=basic.value + lead.value,
+            standard_error=math.hypot(basic.standard_error, lead.standard_error),
+            exact=not recording.shoes,
+            rounds=int(sums["moments"][0, ROUNDS]),
+            illegal_rate=float(sums["illegal"]) / decisions,
+            basic_return=basic.value,
+            basic_standard_error=basic.standard_error,
+            regret=0.0 - lead.value,
+            regret_standard_error=lead.standard_error,
+            agreement=1 - len(wrong) / max(len(wrong | {cell for cell in cells if cells[cell]}), 1),
+            weighted_agreement=float(agreeing.sum()) / decisions,
+            chart=chart,
+            chart_regret=solution.basic_return - solution.solver.value_of(chart.playbook),
+            unvisited=tuple(cell for cell in cells if not (policy.chart or cells[cell] or cell[0].endswith("21"))),
+            mistakes=mistakes,
+        )
+
+    def figures(self) -> dict[str, float]:
+        return super().figures() | {
+            name: getattr(self, name) for name in ("regret", "regret_standard_error", "agreement")
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "chart": dict(self.chart.rows()),
+            "insures": self.chart.insures,
+            "mistakes": [mistake._asdict() for mistake in self.mistakes],
+        }
+
+    def columns(self) -> list[tuple[str, str]]:
+        def margin(error: float) -> tuple[str, str]:
+            return "± (95%)", "exact" if self.exact else f"{Z95 * error:.4%}"
+
+        return [
+            ("Return a round", f"{self.expected_return:+.4%}"),
+            margin(self.standard_error),
+            ("Regret", f"{self.regret:.4%}"),
+            margin(self.regret_standard_error),
+            ("Cells agreeing", f"{self.agreement:.1%}"),
+            ("Decisions agreeing", f"{self.weighted_agreement:.1%}"),
+        ]
+
+    def lines(self) -> list[str]:
+        def margin(error: float) -> str:
+            return f"± {Z95 * error:.4%} (95%)" if error else "(exact)"
+
+        lines = [
+            f"Expected return  {self.expected_return:+.4%} {margin(self.standard_error)}",
+            f"Basic strategy   {self.basic_return:+.4%} {margin(self.basic_standard_error)}",
+            f"Regret           {self.regret: .4%} {margin(self.regret_standard_error)}",
+            f"Agreement        {self.agreement:.1%} of cells, {self.weighted_agreement:.2%} of decisions",
+        ]
+        if not self.penetration and abs(self.regret - self.chart_regret) > 4 * self.standard_error + 1e-9:
+            lines.append(f"Its chart alone  {self.chart_regret: .4%} regret; the policy does not always follow it")
+        if self.mistakes:
+            lines.append(f"Costliest of {plural(len(self.mistakes), 'mistake')}:")
+        return lines + [f"  {mistake}" for mistake in self.mistakes[:5]]
