@@ -70,7 +70,7 @@ def moves(rules, seat, hand):
 
 
 def play_round(rules, seat_count, draw, ask):
-    """``ask(seat number, legal moves)`` chooses. Returns the seats and the dealer's cards."""
+    """``ask(seat number, legal moves, hand, upcard)`` chooses. Returns the seats and the dealer's cards."""
     seats, dealer = [Seat() for _ in range(seat_count)], []
     for hand in [
         *(seat.hands[0] for seat in seats),
@@ -81,10 +81,10 @@ def play_round(rules, seat_count, draw, ask):
         hand.append(draw())
     for number, seat in enumerate(seats):
         if rules.surrender == "early" and not seat.natural:
-            seat.surrendered = ask(number, {"stand", "surrender"}) == "surrender"
+            seat.surrendered = ask(number, {"stand", "surrender"}, seat.hands[0], dealer[0]) == "surrender"
     for number, seat in enumerate(seats):
         if rules.insurance and dealer[0] == 1 and not seat.surrendered:
-            seat.insured = ask(number, {"stand", "insure"}) == "insure"
+            seat.insured = ask(number, {"stand", "insure"}, seat.hands[0], dealer[0]) == "insure"
     if is_21_in_two(dealer):
         return seats, dealer
     for number, seat in enumerate(seats):
@@ -93,7 +93,7 @@ def play_round(rules, seat_count, draw, ask):
                 if len(hand) == 1:
                     hand.append(draw())
                 legal = moves(rules, seat, hand)
-                move = "stand" if legal == {"stand"} else ask(number, legal)
+                move = "stand" if legal == {"stand"} else ask(number, legal, hand, dealer[0])
                 seat.surrendered = move == "surrender"
                 if move == "split":
                     seat.hands.insert(place + 1, [hand.pop()])

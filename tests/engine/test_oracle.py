@@ -36,7 +36,7 @@ def test_the_table_agrees_on_moves_cards_and_chips(rules, seats, seed):
         table.place_bet(player, bet)
     table.deal()
 
-    def ask(seat, legal):
+    def ask(seat, legal, *_):
         assert table.current_player is players[seat]
         assert set(map(str, table.legal_actions)) == legal
         assert all(player.balance + sum(hand.stake for hand in player.hands) <= 10_000 for player in players)
@@ -67,7 +67,7 @@ def test_the_environment_agrees_on_masks_and_rewards(rules, seed):
     env, supply = gymnasium.make("Blackjack-Full-v0", rules=rules, on_illegal="raise"), iter(cards)
     steps = [(0.0, False, env.reset(seed=0, options={"cards": cards})[1])]
 
-    def ask(_seat, legal):
+    def ask(_seat, legal, *_):
         reward, ended, info = steps[-1]
         assert (reward, ended) == (0, False)
         assert {str(move) for move in Action if info["action_mask"][move]} == legal
