@@ -50,25 +50,31 @@ def single(env_id: str, steps: int = 40_000, **settings: Any) -> Work:
     return work
 
 
-def batched(make: Callable[[int], Any], tables: int, steps: int = 2_000_000) -> Work:
-    """It counts every slot of every call, as vector environments' own benchmarks do."""
+def batched(make: Callable[[int], Any], tables: int, steps: int = 2_000_000, *, idles: bool = True) -> Work:
+    """It counts the actions played. Where a finished table spends the next call on its reset, that is none."""
     env, actions = make(tables), _COIN.integers(2, size=(min(max(steps // tables, 8), 10_000), tables))
     env.reset()
+    played = actions.size - idles * sum(int(env.step(row)[2].sum()) for row in actions)
 
     def work() -> float:
         for row in actions:
             env.step(row)
-        return actions.size
+        return int(played)
 
     return work
 
 
 def vector(env_id: str, tables: int = 1024, steps: int = 2_000_000, **settings: Any) -> Work:
-    return batched(lambda count: gymnasium.make_vec(env_id, count, **settings), tables, steps)
+    return batched(
+        lambda count: gymnasium.make_vec(env_id, count, **settings),
+        tables,
+        steps,
+        idles="autoreset_mode" not in settings,
+    )
 
 
 def sb3(env_id: str) -> Work:
-    return batched(partial(blackjack_env.sb3.make_vec_env, env_id), 1024, 300_000)
+    return batched(partial(blackjack_env.sb3.make_vec_env, env_id), 1024, 300_000, idles=False)
 
 
 def envpool() -> Work:

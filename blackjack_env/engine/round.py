@@ -7,10 +7,7 @@ Nothing here checks a move: callers hold it against ``table.legal`` first.
 
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import draw, fit_shoe
-from blackjack_env.engine.house import (
-    house_of,
-    legal_moves,
-)
+from blackjack_env.engine.house import house_of, legal_moves
 from blackjack_env.engine.jit import inline, keep_apart, routine, signed
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.terms import (

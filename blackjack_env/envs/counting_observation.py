@@ -16,7 +16,7 @@ SHOE_FIELDS = {
     "hi-lo": ("true_count", "depth"),
     "cards": (*(f"shown_{rank}" for rank in _RANKS), "shuffled"),
 }
-COMPOSITION, TRUE_COUNT, SHOWN = range(len(SHOE_FIELDS))
+COMPOSITION, TRUE_COUNT = range(2)
 PHASE, BET, OF_SHOE = Observation._fields.index("phase"), FIELDS, FIELDS + 1
 
 HAND_SCALES = np.array(FIELD_SIZES, np.float32) - 1  # a hand's field is divided by its highest value
