@@ -1,4 +1,5 @@
 import os
+import signal
 
 # Set before numba and pygame load. Subprocesses inherit them.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
@@ -8,6 +9,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 from hypothesis import settings
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
