@@ -45,25 +45,29 @@ class Casino:
     def make(self) -> TableEnv:
         """One table, as from ``gymnasium.make``."""
         env = _CountedEnv.of(self.game)
-        env.casino, env.np_random = self, np.random.default_rng(self.fresh_seed())
+        env.casino, env.np_random = self, np.random.default_rng(self._fresh_seed())
         return env
 
     def make_vec(self, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP) -> TableVectorEnv:
         """Many tables, as from ``gymnasium.make_vec``."""
-        return TableVectorEnv.of(_CountedBatch(self.game, num_envs, self), autoreset_mode)
+        env = TableVectorEnv.of(_CountedBatch(self.game, num_envs, self), autoreset_mode)
+        env.np_random = np.random.default_rng(self._fresh_seed())
+        return env
 
     def make_sb3(self, n_envs: int) -> "TableVecEnv":
         """Many tables, as from ``blackjack_env.sb3.make_vec_env``."""
         from blackjack_env.sb3 import TableVecEnv
 
-        return TableVecEnv(_CountedBatch(self.game, n_envs, self))
+        env = TableVecEnv(_CountedBatch(self.game, n_envs, self))
+        env.seed(self._fresh_seed())
+        return env
 
     def charge(self, games: Array) -> None:
         """Count the steps that compiled code took at records from ``game.blank()``, by the engine's counter."""
         self.count(int(games["steps"].sum()))
         games["steps"] = 0
 
-    def fresh_seed(self) -> int:
+    def _fresh_seed(self) -> int:
         self._seeds_given += 1
         return derive_seed(self._seed, _TABLES, self._seeds_given)
 
@@ -79,6 +83,7 @@ class Casino:
 
 
 class _CountedEnv(TableEnv):
+    game_class = Game  # it changes nothing in whichever it is given
     casino: Casino
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -90,9 +95,6 @@ class _CountedBatch(Batch):
     def __init__(self, game: Game, size: int, casino: Casino) -> None:
         super().__init__(game, size)
         self._casino = casino
-
-    def _fresh_seed(self) -> int:
-        return self._casino.fresh_seed()
 
     def step(self, actions: Any, restart: int = SAME_STEP) -> Step:
         self._casino.count(int(np.count_nonzero(self.games["in_play"])))  # an automatic reset is no step

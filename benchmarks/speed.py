@@ -142,15 +142,18 @@ def counter(name: str) -> Work:
 
 
 def cases() -> Iterator[Case]:
-    yield Case("make, steps", partial(single, FULL), "10")
+    yield Case("make, steps", partial(single, FULL), "20")
     yield Case("OpenSpiel, steps", open_spiel, needs="pyspiel")
-    yield Case("make_vec, 1,024 tables, steps", partial(vector, FULL), "450, and 20 times EnvPool")
+    yield Case("make_vec, 1,024 tables, steps", partial(vector, FULL), "600")
     yield Case("EnvPool, 1,024 tables, steps", envpool, needs="envpool")
     for tables in (1, 64, 100_000):
         yield Case(f"make_vec, {tables:,} table(s), steps", partial(vector, FULL, tables))
     for decks in (1, 8):
         yield Case(f"make_vec, {decks} deck(s), steps", partial(vector, FULL, decks=decks))
-    yield Case("make_vec, same-step reset, steps", partial(vector, FULL, steps=500_000, autoreset_mode="SameStep"))
+    yield Case(
+        "make_vec, same-step reset, steps", partial(vector, FULL, steps=500_000, autoreset_mode="SameStep"), "450"
+    )
+    yield Case("make_vec, one-hot, steps", partial(vector, FULL, steps=500_000, encoding="one-hot"), "250")
     yield Case("Stable-Baselines3 VecEnv, steps", partial(sb3, FULL), "60", "stable_baselines3")
     yield Case("Table, rounds", table, "1")
     yield Case("Table, seven seats, rounds", partial(table, 7, 500))

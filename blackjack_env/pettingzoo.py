@@ -15,9 +15,8 @@ from blackjack_env.engine.jit import kernel
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.settlement import seat_result
 from blackjack_env.envs.counting import CountingGame, count_shown, observe, run_on
+from blackjack_env.envs.interface import FRAME_MODES, RENDER_FPS, Screen
 from blackjack_env.envs.kernels import NEEDS_RESET, OUT_OF_SPACE
-from blackjack_env.envs.single import RENDER_FPS, draw_frame
-from blackjack_env.envs.vector import FRAME_MODES
 from blackjack_env.game.terms import BETTING, MOVES, ONLY_STAND, STAND
 from blackjack_env.render.view import TableView
 
@@ -34,7 +33,7 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
 
     metadata = {  # noqa: RUF012
         "name": "blackjack_table_v0",
-        "render_modes": list(FRAME_MODES),
+        "render_modes": ["human", *FRAME_MODES],
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
@@ -44,8 +43,9 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
         if "seat" in settings:
             raise ValueError("every seat has an agent here, so there is no seat to choose")
         self.game = game = CountingGame(seats=seats, **settings)
-        self.render_mode = render_mode and one_of("render_mode", render_mode, FRAME_MODES)
-        self.fields = game.fields
+        self.render_mode = render_mode and one_of("render_mode", render_mode, ("human", *FRAME_MODES))
+        self.fields = (game.one_hot or game).fields
+        self._screen = Screen()
         self.possible_agents = [f"seat_{seat}" for seat in range(game.seats)]
         self.agents: list[str] = []
         self.action_spaces = {agent: spaces.Discrete(game.actions) for agent in self.possible_agents}
@@ -73,8 +73,8 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
             games = game.blank()
             game.kernels.seed(games, np.zeros(1, np.int64), seed_words([check_seed(seed)]))
         abandoned = games[0]["table"]["phase"] != BETTING
-        if options and options.get("cards") is not None:
-            games = game.stacked(games, options["cards"])
+        if options is not None and (own := game.own_options(options)):
+            games = game.arranged(games, own)
         _open(games, game.setup, self._counts, bool(abandoned))
         self._games, self._seeded, self._next_bets = games, True, []
         self.agents = list(self.possible_agents)
@@ -88,10 +88,13 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Array]:
         if not self._seeded:
             raise ResetNeeded("No cards have been dealt: call reset() first.")
-        seat, observation = self.possible_agents.index(agent), np.empty(len(self.fields), np.float32)
-        _observe(self._games, self._counts, self._bets, seat, observation)
+        seat, observation = self.possible_agents.index(agent), np.empty((1, len(self.game.fields)), np.float32)
+        _observe(self._games, self._counts, self._bets, seat, observation[0])
         legal = self._legal if agent == self.agent_selection and self._games[0]["in_play"] else 0
-        return {"observation": observation, "action_mask": (legal >> np.arange(self.game.actions) & 1).astype(np.int8)}
+        return {
+            "observation": self.game.encoded(observation)[0],
+            "action_mask": (legal >> np.arange(self.game.actions) & 1).astype(np.int8),
+        }
 
     @property
     def _legal(self) -> int:
@@ -106,6 +109,7 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
+        action = bool(action) if isinstance(action, np.bool_) else action
         if action not in self.action_spaces[agent]:
             raise game.error(OUT_OF_SPACE, record, action)
         betting, legal = record["table"]["phase"] == BETTING, bool(self._legal >> int(action) & 1)
@@ -127,6 +131,8 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
         table = record["table"]
         self.agent_selection = self.agents[len(self._next_bets) if table["phase"] == BETTING else table["turn"]]
+        if self.render_mode == "human":
+            self.render()
 
     @property
     def view(self) -> TableView:
@@ -136,10 +142,10 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
         return TableView.of(record["table"], self.game.rules, names, [int(bet) for bet in self._bets[: len(names)]])
 
     def render(self) -> Any:
-        return self.render_mode and draw_frame(self.view, self.render_mode)
+        return self.render_mode and self._screen.render(self.view, self.render_mode, self.metadata["render_fps"])  # type: ignore[arg-type]
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._screen.close()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_games": self._games.tobytes()}

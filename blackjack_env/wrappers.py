@@ -1,5 +1,9 @@
-"""A view of ``Blackjack-Full-v0`` for textbook tabular learning."""
+"""Views of the environments: for a table of values, and for libraries that look for masks in the observation.
 
+``in_batches`` is what a wrapper does to many observations at once, which lets scoring skip a copy for each table.
+"""
+
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, SupportsFloat
 
@@ -7,6 +11,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from blackjack_env._util.types import Array
 from blackjack_env.engine.observation import BUST_TOTAL, FIELD_SIZES, FIELDS, FIRST_FINISHED
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.terms import Outcome
@@ -57,6 +62,38 @@ class Tabular(gymnasium.Wrapper[Key, Any, Any, Any], gymnasium.utils.RecordConst
 
     def action_masks(self) -> Any:
         return self.env.get_wrapper_attr("action_masks")()
+
+    def in_batches(self, observations: Array, _masks: Array) -> Array:
+        return observations[:, :FIRST_FINISHED]
+
+
+class MaskInObservation(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """Observations as a dict of the observation and of its mask of legal actions, as int8, under ``keys``."""
+
+    def __init__(self, env: gymnasium.Env[Any, Any], keys: Sequence[str] = ("obs", "mask")) -> None:
+        if isinstance(keys, str) or len(keys) != 2 or keys[0] == keys[1]:
+            raise ValueError(f"keys are two different names, of the observation and of the mask, not {keys!r}")
+        if not isinstance(env, gymnasium.Env):
+            raise ValueError(f'MaskInObservation wraps one table, not {env}: give make_vec "sync" and wrappers=[...]')
+        gymnasium.utils.RecordConstructorArgs.__init__(self, keys=keys)
+        gymnasium.Wrapper.__init__(self, env)
+        self._keys = tuple(keys)
+        masks = spaces.Box(0, 1, (int(env.action_space.n),), np.int8)  # type: ignore[attr-defined, arg-type]
+        self.observation_space = spaces.Dict(self._paired(env.observation_space, masks))
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return self._paired(observation, info["action_mask"].copy()), info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        observation, reward, ended, truncated, info = self.env.step(action)
+        return self._paired(observation, info["action_mask"].copy()), reward, ended, truncated, info
+
+    def in_batches(self, observations: Array, masks: Array) -> dict[str, Any]:
+        return self._paired(observations, masks.astype(np.int8))
+
+    def _paired(self, observation: Any, mask: Any) -> dict[str, Any]:
+        return {self._keys[0]: observation, self._keys[1]: mask}
 
 
 @lru_cache(maxsize=64)

@@ -26,3 +26,8 @@ def seed_words(seeds: Sequence[int]) -> Array:
     """Each seed as a row of four 32-bit words, lowest first."""
     data = bytearray().join(seed.to_bytes(16, "little") for seed in seeds)
     return np.frombuffer(data, "<u4").reshape(-1, 4)
+
+
+def table_seeds(seed: int, tables: int) -> list[int]:
+    """One seed spread over many tables. The first gets the seed itself, and no two nearby seeds share a table."""
+    return [seed ^ row << 64 for row in range(tables)]

@@ -76,3 +76,14 @@ def kernel(function: F, *, nogil: bool = False) -> F:
 def threaded_kernel(function: F) -> F:
     """A long-running kernel, which lets other threads run beside it."""
     return kernel(function, nogil=True)
+
+
+def direct(owner: object, name: str, compiled: Any) -> None:
+    """Give ``owner`` a kernel whose arguments' types never change. After one call, numba's look at them is skipped."""
+
+    def first_call(*arguments: Any) -> Any:
+        if not numba.config.DISABLE_JIT:
+            setattr(owner, name, compiled.compile(tuple(map(numba.typeof, arguments))))
+        return compiled(*arguments)
+
+    setattr(owner, name, staticmethod(first_call))

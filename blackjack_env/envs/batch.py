@@ -7,12 +7,11 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import whole
-from blackjack_env._util.seeds import MAX_SEED, check_seed, seed_words
+from blackjack_env._util.seeds import check_seed, seed_words, table_seeds
 from blackjack_env._util.types import Array
 from blackjack_env.engine.records import from_bytes
-from blackjack_env.envs.game import Game
-from blackjack_env.envs.kernels import OUT_OF_SPACE, REFUSED, SAME_STEP
-from blackjack_env.game.cards import Cards
+from blackjack_env.envs.game import Game, Options
+from blackjack_env.envs.kernels import NO_LIMIT, OUT_OF_SPACE, REFUSED, SAME_STEP
 from blackjack_env.game.rules import MAX_HANDS
 from blackjack_env.render.view import TableView
 
@@ -26,49 +25,57 @@ class Step(NamedTuple):
     hand_results: Array
     rewards: Array
     ended: Array
+    truncated: Array
     illegal: Array
-    # With SAME_STEP, the rows of tables that ended hold their episodes' last. The other masks are 0.
+    # With SAME_STEP, the rows of tables that started again hold their episodes' last. The other masks are 0.
     last_observations: Array
     last_masks: Array
 
 
 class Batch:
-    """Table ``i`` plays exactly as a single environment would with the same seed. Every array returned is new."""
+    """A table plays exactly as a single environment would with its seed. Every array returned is new.
 
-    def __init__(self, game: Game, size: int) -> None:
+    Observations are the game's plain fields: the interfaces encode them.
+    """
+
+    def __init__(self, game: Game, size: int, max_episode_steps: int | None = None) -> None:
         self.game = game
         self.size = whole("the number of tables", size, 1, MAX_TABLES)
-        space = game.observation_space()
-        self._shape: Any = (self.size, *(space.shape or ()))
-        self._dtype = space.dtype
-        self._blank = game.blank().view(np.uint8)
-        self.games: Array = np.tile(self._blank, self.size).view(game.record)
+        self._shapes = (self.size, len(game.fields)), (self.size, game.actions)
+        blank = game.blank()
+        if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say no limit
+            blank["limit"] = whole("max_episode_steps", max_episode_steps, 1, NO_LIMIT)
+        self._blank = blank.view(np.uint8)
+        try:
+            self.games: Array = np.tile(self._blank, self.size).view(game.record)
+        except MemoryError:
+            need = self.size * blank.nbytes / 1e9
+            raise MemoryError(
+                f"{self.size:,} tables need {need:.1f} GB, and there is not that much: use fewer"
+            ) from None
         self._started = False
 
     def reset(
-        self, seeds: Seeds = None, cards: Mapping[int, Cards] | None = None, chosen: Array | None = None
+        self, seeds: Seeds = None, options: Mapping[int, Options] | None = None, chosen: Array | None = None
     ) -> tuple[Array, Array]:
         """Start an episode at the ``chosen`` rows, by default all, and return every observation and mask."""
-        self.game.kernels.reset_many(self.games, self.game.setup, self.seed(seeds, cards, chosen))
+        self.game.kernels.reset_many(self.games, self.game.setup, self.seed(seeds, options, chosen))
         return self.look()
 
-    def seed(self, seeds: Seeds, cards: Mapping[int, Cards] | None = None, chosen: Array | None = None) -> Array:
-        """Ready the shoes at the ``chosen`` rows, and return those rows.
-
-        One seed gives table ``i`` that seed plus ``i``. ``cards`` maps a row to the cards to stack there.
-        """
+    def seed(self, seeds: Seeds, options: Mapping[int, Options] | None = None, chosen: Array | None = None) -> Array:
+        """Ready the shoes at the ``chosen`` rows, and return those rows. ``options`` are those of a reset, by row."""
         if chosen is None:
             chosen = np.arange(self.size)
         if len(chosen) < self.size:
             self._require_started()
         rows, words = self._seeding(seeds, chosen)
-        # Stacking can be refused, so it is tried on copies before anything changes.
-        seeded = dict(zip(rows.tolist(), words, strict=True)) if cards else {}
-        stacked = {row: self._stacked(row, seeded.get(row), stack) for row, stack in (cards or {}).items()}
+        # Options can be refused, so they are tried on copies before anything changes.
+        seeded = dict(zip(rows.tolist(), words, strict=True)) if options else {}
+        arranged = {row: self._arranged(row, seeded.get(row), each) for row, each in (options or {}).items()}
         raw = self.games.view(np.uint8).reshape(self.size, -1)
         raw[rows] = self._blank
         self.game.kernels.seed(self.games, rows, words)
-        for row, record in stacked.items():
+        for row, record in arranged.items():
             raw[row] = record.view(np.uint8)
         self._started = True
         return chosen
@@ -78,33 +85,29 @@ class Batch:
         if seeds is None or (isinstance(seeds, list) and seeds.count(None) == len(seeds) == self.size):
             if self._started:
                 return chosen[:0], seed_words([])
-            seeds = self._fresh_seed()
+            seeds = check_seed(None)
         if not isinstance(seeds, Sequence | np.ndarray):
-            first = whole("seed", seeds, 0, MAX_SEED - self.size)
-            return chosen, seed_words([first + row for row in chosen.tolist()])
+            return chosen, seed_words(table_seeds(check_seed(seeds), self.size))[chosen]
         if len(seeds) != self.size:
             raise ValueError(f"there are {self.size} tables but {len(seeds)} seeds")
         rows = [row for row in chosen.tolist() if seeds[row] is not None or not self._started]
         return np.array(rows, np.int64), seed_words([check_seed(seeds[row]) for row in rows])
 
-    def _fresh_seed(self) -> int:
-        return check_seed(None)
-
-    def _stacked(self, row: int, words: Array | None, cards: Cards) -> Array:
+    def _arranged(self, row: int, words: Array | None, options: Options) -> Array:
         if words is None:
-            return self.game.stacked(self.games[row : row + 1], cards)
-        fresh = self.game.blank()
+            return self.game.arranged(self.games[row : row + 1], options)
+        fresh = self._blank.copy().view(self.game.record)
         self.game.kernels.seed(fresh, np.zeros(1, np.int64), words[None].copy())
-        return self.game.stacked(fresh, cards)
+        return self.game.arranged(fresh, options)
 
     def step(self, actions: Any, restart: int = SAME_STEP) -> Step:
         """Move at every table. ``restart`` says when one whose episode is over starts the next."""
         self._require_started()
-        game, size, numbers = self.game, self.size, self._numbers(actions)
-        now = self._outputs()
-        last = (np.empty_like(now[0]), np.zeros_like(now[1])) if restart == SAME_STEP else now
-        step = *now, np.zeros((size, MAX_HANDS)), np.zeros(size), np.zeros(size, bool), np.zeros(size, bool), *last
-        objection, row = game.kernels.step_many(self.games, game.setup, numbers, game.strict, restart, step)
+        game, size, numbers, now = self.game, self.size, self._numbers(actions), self._outputs()
+        last = (np.empty_like(now[0]), np.zeros(now[1].shape, np.int8)) if restart == SAME_STEP else now
+        flags = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, bool)
+        step = *now, np.zeros((size, MAX_HANDS)), np.zeros(size), *flags, *last
+        objection, row = game.step_many(self.games, game.setup, numbers, game.strict, restart, step)
         if objection:
             raise self._error(objection, row, numbers)
         return Step(*step)
@@ -140,7 +143,7 @@ class Batch:
         return self.game.view(self.games[row])
 
     def _outputs(self) -> tuple[Array, Array]:
-        return np.empty(self._shape, self._dtype), np.empty((self.size, self.game.actions), np.int8)
+        return np.empty(self._shapes[0], self.game.dtype), np.empty(self._shapes[1], np.int8)
 
     def _require_started(self) -> None:
         if not self._started:

@@ -10,7 +10,7 @@ from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
 from blackjack_env.engine.jit import inline, keep_apart, routine
-from blackjack_env.engine.observation import FIELDS
+from blackjack_env.engine.observation import FIELD_SIZES, FIELDS
 from blackjack_env.engine.playbook import SITUATIONS, situation
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal
@@ -28,7 +28,7 @@ from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
 from blackjack_env.game.ids import COUNTING
-from blackjack_env.game.rules import MAX_SEATS, Rules, RulesLike
+from blackjack_env.game.rules import MAX_SEATS, RulesLike
 from blackjack_env.game.terms import BETTING, DEALER, MOVES, STAND, IllegalAction, actions_in
 from blackjack_env.render.view import TableView
 from blackjack_env.strategy.solution import solution_of
@@ -56,8 +56,10 @@ SETUP_FIELDS = {
 @inline
 def prepare(game: Record) -> None:
     table = game.table
-    if table.phase != BETTING:  # a round was abandoned
+    if game.in_play:  # an episode was abandoned, and its last observation has been seen
         mark(game.count)
+        game.in_play = False
+    if table.phase != BETTING:
         count_hole(game.count, table)
         table.phase, game.on_view = BETTING, False
     if table.shoe.dealt and (game.by_shoe or cut_card_reached(table.shoe)):
@@ -114,9 +116,10 @@ def play(game: Record, setups: Array, action: int, results: Array) -> float:
     if table.phase == BETTING:
         game.bet, game.passive = setups[0].bets[action - MOVES], STAND
     run_on(game, setups, action, int(game.bet > 0) << game.seat)
-    count_shown(game.count, table)
     if table.phase != BETTING:
+        count_dealt(game.count, table)
         return 0.0
+    count_shown(game.count, table)
     start(game, setups)
     seat = table.seat[game.seat]
     report_hands(table, seat, game.bet, results)
@@ -142,6 +145,7 @@ class CountingGame(Game):
         rules: RulesLike = None,
         penetration: float = 0.75,
         on_illegal: str = "stand",
+        encoding: str = "fields",
         *,
         bets: Iterable[int] = (1, 2, 4, 8),
         episode: str = "shoe",
@@ -152,7 +156,7 @@ class CountingGame(Game):
     ) -> None:
         if rules is None or isinstance(rules, Mapping):
             rules = {"insurance": True, **(rules or {})}
-        super().__init__(Rules.of(rules, **changes), penetration, on_illegal)
+        super().__init__(self.rules_from(rules, changes), penetration, on_illegal, encoding)
         if self.rules.decks is None:
             raise ValueError("an infinite deck has nothing to count: decks must be from 1 to 16")
         self.decks = self.rules.decks
@@ -189,7 +193,15 @@ class CountingGame(Game):
     def bounds(self) -> tuple[Array, Array]:
         return bounds_of(self.observation)
 
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return FIELD_SIZES
+
     def hands_of(self, observations: Array) -> Array:
+        if observations.shape[-1:] != (len(self.fields),):
+            raise ValueError(
+                f"an observation of this game has {len(self.fields)} fields, not the shape {observations.shape}"
+            )
         return np.rint(observations[..., :FIELDS] * HAND_SCALES).astype(np.int64)
 
     def awaits_bet(self, observations: Array) -> Array:

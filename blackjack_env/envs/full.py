@@ -11,12 +11,12 @@ from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, o
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal
 from blackjack_env.engine.settlement import finish, seat_result
-from blackjack_env.envs.game import Game, Metric
+from blackjack_env.envs.game import ENDINGS, Game, Metric
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
 from blackjack_env.game.ids import FULL
-from blackjack_env.game.rules import Rules, RulesLike
+from blackjack_env.game.rules import RulesLike
 from blackjack_env.game.terms import DEALER
 
 
@@ -59,11 +59,17 @@ class FullGame(Game):
     kernels = Kernels(prepare, start, play, observe)
     dtype = np.dtype(np.int32)
     fields = Observation._fields
+    ending_weights = Observation(total=44, upcard=4, soft=2, insured=1, split_rank=ENDINGS)
 
     def __init__(
-        self, rules: RulesLike = None, penetration: float = 0.0, on_illegal: str = "stand", **changes: Any
+        self,
+        rules: RulesLike = None,
+        penetration: float = 0.0,
+        on_illegal: str = "stand",
+        encoding: str = "fields",
+        **changes: Any,
     ) -> None:
-        super().__init__(Rules.of(rules, **changes), penetration, on_illegal)
+        super().__init__(self.rules_from(rules, changes), penetration, on_illegal, encoding)
 
     def bounds(self) -> tuple[Array, Array]:
         return np.zeros(FIELDS, self.dtype), np.array(FIELD_SIZES, self.dtype) - 1
@@ -92,7 +98,7 @@ class FullEnv(TableEnv):
 
     ## Arguments
     ``rules`` and any field of ``Rules``; ``penetration`` (0 shuffles every round); ``on_illegal``, ``"stand"``
-    or ``"raise"``; ``render_mode``.
+    or ``"raise"``; ``encoding``, ``"fields"`` or ``"one-hot"``; ``render_mode``.
 
     ## Version history
     - v0: the first.

@@ -1,6 +1,8 @@
 """What sets one environment apart from another, whichever interface it is used through."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,16 +11,41 @@ from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import one_of, share
 from blackjack_env._util.types import Array, Record
+from blackjack_env._util.words import did_you_mean
+from blackjack_env.engine.jit import direct
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.round import set_table
 from blackjack_env.engine.unseen import stack
-from blackjack_env.envs.kernels import NEEDS_RESET, OUT_OF_SPACE, Kernels
-from blackjack_env.game.cards import DECK_SIZE, Cards
-from blackjack_env.game.rules import Rules
-from blackjack_env.game.terms import MOVES, STAND, Action, IllegalAction, actions_in
+from blackjack_env.envs.encoding import ENCODINGS, OneHot
+from blackjack_env.envs.kernels import NEEDS_RESET, NO_LIMIT, OUT_OF_SPACE, Kernels
+from blackjack_env.game.cards import DECK_SIZE
+from blackjack_env.game.rules import RULE_NAMES, Rules, RulesLike
+from blackjack_env.game.terms import MOVES, STAND, Action, IllegalAction, Phase, actions_in
 from blackjack_env.render.view import TableView
 
+Options = Mapping[str, Any]  # of a reset
+ENDINGS = 2048  # see `Game.ending_weights`
 _CARDS_A_HAND = 2.7
+_OTHERS_OPTIONS = ("minari_autoseed", "options")  # what Minari and PettingZoo's tests pass to every reset
+_ELSEWHERE = {
+    "autoreset_mode": 'with vectorization_mode="sync" or "async", give vector_kwargs={"autoreset_mode": ...}',
+    **dict.fromkeys(
+        (
+            "wrapper_class",
+            "wrapper_kwargs",
+            "vec_env_cls",
+            "vec_env_kwargs",
+            "monitor_dir",
+            "monitor_kwargs",
+            "start_index",
+        ),
+        "use stable_baselines3.common.env_util.make_vec_env, which makes an environment for each table",
+    ),
+}
+
+
+class UnknownArgument(ValueError, TypeError):
+    """Also the error that Python would raise, on which TorchRL tries again without its own arguments."""
 
 
 class Metric(NamedTuple):
@@ -41,8 +68,14 @@ class Game:
     usual_rounds: ClassVar[tuple[int, int]]  # of a score for ranking: of most policies, and of compiled ones
     record: ClassVar[np.dtype[np.void]]
     kernels: ClassVar[Kernels]
+    reset_one: Callable[..., Any]
+    step_one: Callable[..., Any]
+    step_many: Callable[..., Any]
     dtype: ClassVar[np.dtype[Any]]  # of an observation
     fields: tuple[str, ...]
+    # If there are any: an episode's last observation is fixed by its weighted sum, where that is below ENDINGS.
+    ending_weights: ClassVar[tuple[int, ...]] = ()
+    reset_options: ClassVar[tuple[str, ...]] = ("cards",)
     actions = MOVES
     seats = 1
     bets: tuple[int, ...] = (1,)
@@ -50,17 +83,38 @@ class Game:
     def __init_subclass__(cls) -> None:
         for name in {"id", "scorer"} - set(vars(cls)):
             setattr(cls, name, "")
+        for name in ("reset_one", "step_one", "step_many"):  # choosing among types would be a third of a step
+            direct(cls, name, getattr(cls.kernels, name))
 
-    def __init__(self, rules: Rules, penetration: float, on_illegal: str) -> None:
+    def __init__(self, rules: Rules, penetration: float, on_illegal: str, encoding: str) -> None:
         self.rules = rules
         self.penetration = share("penetration", penetration)
         self.strict = one_of("on_illegal", on_illegal, ("stand", "raise")) == "raise"
+        self.encoding = one_of("encoding", encoding, ENCODINGS)
         self.setup: Array = np.zeros(0, np.uint8)
+
+    @classmethod
+    def rules_from(cls, rules: RulesLike, changes: dict[str, Any]) -> Rules:
+        """``changes`` are the arguments that the game has no other use for."""
+        own = [name for name in inspect.signature(cls).parameters if name != "changes"]
+        for name in (name for name in changes if name not in RULE_NAMES):
+            known = f"the rules are {', '.join(RULE_NAMES)}, and the other arguments {', '.join(own)}"
+            hint = did_you_mean(name, [*RULE_NAMES, *own])
+            raise UnknownArgument(
+                f"{cls.id} got an unexpected keyword argument {name!r}{hint}: {_ELSEWHERE.get(name, known)}"
+            )
+        return Rules.of(rules, **changes)
 
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that make this game again."""
-        return {"rules": self.rules, "penetration": self.penetration, "on_illegal": "raise" if self.strict else "stand"}
+        on_illegal = "raise" if self.strict else "stand"
+        return {
+            "rules": self.rules,
+            "penetration": self.penetration,
+            "on_illegal": on_illegal,
+            "encoding": self.encoding,
+        }
 
     @property
     def rounds_in_a_shoe(self) -> int:
@@ -79,9 +133,26 @@ class Game:
         """The lowest and highest value of each field."""
         raise NotImplementedError
 
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """How many values each of the first fields takes."""
+        return tuple((self.bounds()[1] + 1).tolist())
+
+    @cached_property
+    def one_hot(self) -> OneHot | None:
+        return OneHot(self.fields, self.levels, *self.bounds()) if self.encoding == "one-hot" else None
+
+    def encoded(self, observations: Array) -> Array:
+        """A batch as the interfaces give it."""
+        return self.one_hot(observations) if self.one_hot else observations
+
+    def presenter(self) -> Callable[[Array], Any] | None:
+        """What makes one observation of the plain fields, unless they are given as they are."""
+        return self.one_hot and self.one_hot.single
+
     def observation_space(self) -> spaces.Space[Any]:
-        low, high = self.bounds()
-        return spaces.Box(low, high) if self.dtype.kind == "f" else spaces.MultiDiscrete(high + 1, self.dtype.type)
+        low, high = self.one_hot.bounds if self.one_hot else self.bounds()
+        return spaces.Box(low, high) if low.dtype.kind == "f" else spaces.MultiDiscrete(high + 1, self.dtype.type)
 
     def hands_of(self, observations: Array) -> Array:
         """The fields of ``Observation``, from one observation or a batch."""
@@ -96,14 +167,27 @@ class Game:
     def blank(self) -> Array:
         """One record, not yet seeded."""
         games = np.zeros(1, self.record)
+        games["limit"] = NO_LIMIT
         set_table(games["table"], self.rules, self.penetration, self.seats)
         return games
 
-    def stacked(self, games: Array, cards: Cards) -> Array:
-        """A copy of one record, ready for an episode that starts with ``cards``."""
+    def own_options(self, options: object, *others: str) -> Options:
+        """Those of a reset's options that arrange the cards. An unknown one is refused."""
+        if not isinstance(options, Mapping):
+            raise ValueError(f'options is a dict, such as {{"cards": "8 T 8 7"}}, not {options!r}')
+        known = [*self.reset_options, *others]
+        for name in (name for name in options if name not in known and name not in _OTHERS_OPTIONS):
+            hint = did_you_mean(str(name), known)
+            raise ValueError(
+                f"unknown option {name!r}{hint}: reset takes {', '.join(known)}, and rules are given to make"
+            )
+        return {name: options[name] for name in self.reset_options if options.get(name) is not None}
+
+    def arranged(self, games: Array, options: Options) -> Array:
+        """A copy of one record, ready for an episode that starts as ``own_options`` ask."""
         games = from_bytes(games.tobytes(), self.record)
         self.kernels.ready(games)
-        stack(games[0]["table"]["shoe"], cards)
+        stack(games[0]["table"]["shoe"], options["cards"])
         return games
 
     def error(self, objection: int, game: Record, action: object) -> Exception:
@@ -112,8 +196,18 @@ class Game:
             return ResetNeeded("No episode is in play: call reset() before step().")
         if objection == OUT_OF_SPACE:
             names = ", ".join(f"{number} {name}" for number, name in enumerate(self.action_names))
-            return ValueError(f"{action!r} is not an action; the actions are {names}")
+            return ValueError(f"{action!r} is not an action{self.moment(game)}; the actions are {names}")
         return self.refusal(game, int(action))  # type: ignore[call-overload]
+
+    def moment(self, game: Record) -> str:
+        """For a message: the decision at hand, if there is one."""
+        if not game["in_play"]:
+            return ""
+        view = self.view(game)
+        if view.phase == Phase.BETTING:
+            return " (at a bet)"
+        seat, place = view.turn or (int(game["seat"]), 0)
+        return f" (on {view.seats[seat].hands[place]} against {view.dealer.cards[0]})"
 
     def refusal(self, game: Record, action: int) -> IllegalAction:
         return self.view(game).refusal(Action(action), actions_in(int(game["table"]["legal"])))

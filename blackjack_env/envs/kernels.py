@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import seed_shoe
-from blackjack_env.engine.jit import inline, kernel, prefetch
+from blackjack_env.engine.jit import inline, keep_apart, kernel, prefetch, routine
 from blackjack_env.engine.records import TABLE
 from blackjack_env.engine.settlement import hand_result
 
@@ -24,9 +24,11 @@ GAME_FIELDS = {
     "passive": "u1",  # what an illegal action plays
     "steps": "u8",  # taken since the record was seeded
     "began": "u8",  # `steps` as the episode began
+    "limit": "u8",  # the steps after which an episode is cut short
     "table": TABLE,
 }
 
+NO_LIMIT = 2**62
 _AHEAD = 4  # tables
 _LINE, _FIRST_SEAT_ENDS, _SIX_DECKS_END = 64, 256, 384  # bytes: a cache line, and how far into a game and a shoe
 
@@ -68,10 +70,15 @@ def _fetch(game: Record) -> None:
 
 
 @inline
+def _is_cut_short(game: Record) -> bool:
+    return bool(game.steps - game.began >= game.limit)
+
+
+@inline
 def _objection(game: Record, action: int, actions: int, strict: bool) -> int:
     if not 0 <= action < actions:
         return OUT_OF_SPACE
-    if not game.in_play:
+    if not game.in_play or _is_cut_short(game):
         return NEEDS_RESET
     return REFUSED if strict and not is_legal(game, action) else TAKEN
 
@@ -99,6 +106,11 @@ class Kernels:
         def show(game: Record, observation: Array, mask: Array) -> None:
             observe(game, observation)
             _fill_mask(game, mask)
+
+        @routine
+        def show_last(game: Record, observation: Array, mask: Array) -> None:
+            keep_apart()
+            show(game, observation, mask)
 
         def seed(games: Array, chosen: Array, words: Array) -> None:
             for row in range(len(chosen)):
@@ -137,7 +149,7 @@ class Kernels:
             games: Array, setup: Array, actions: Array, strict: bool, restart: int, step: tuple[Array, ...]
         ) -> tuple[int, int]:
             """``step`` holds the arrays of a ``Step``. An objection comes with its row."""
-            observations, masks, results, rewards, ended, illegal, last_observations, last_masks = step
+            observations, masks, results, rewards, ended, truncated, illegal, last_observations, last_masks = step
             count = masks.shape[1]
             for row in range(len(games)):  # every table is checked before any is changed
                 if strict or restart == ON_RESET or not 0 <= actions[row] < count:
@@ -147,13 +159,13 @@ class Kernels:
             for row in range(len(games)):
                 game = games[row]
                 _fetch(games[min(row + _AHEAD, len(games) - 1)])
-                is_due = not game.in_play
+                is_due = (not game.in_play) | _is_cut_short(game)
                 if not is_due:
                     legal = is_legal(game, actions[row])
                     rewards[row] = play(game, setup, actions[row] if legal else game.passive, results[row])
-                    ended[row], illegal[row] = not game.in_play, not legal
-                    if restart == SAME_STEP and not game.in_play:
-                        show(game, last_observations[row], last_masks[row])
+                    ended[row], truncated[row], illegal[row] = not game.in_play, _is_cut_short(game), not legal
+                    if restart == SAME_STEP and ended[row] | truncated[row]:
+                        show_last(game, last_observations[row], last_masks[row])
                         is_due = True
                 if is_due:
                     begin(game, setup)

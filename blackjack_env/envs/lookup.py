@@ -13,6 +13,8 @@ def game_of(env_id: str, **settings: Any) -> Game:
     """The game that ``gymnasium.make(env_id, **settings)`` plays."""
     if not isinstance(env_id, str):
         raise ValueError(f"the environment is given by its id, such as 'Blackjack-Full-v0', not {env_id!r}")
+    if name := next((name for name in ("max_episode_steps", "render_mode") if settings.get(name) is not None), None):
+        raise ValueError(f"{name} has no use here: every episode is played to its end, and none is shown")
     env = gymnasium.make(env_id, **settings)
     while type(env) in (OrderEnforcing, PassiveEnvChecker):
         env = env.env  # type: ignore[attr-defined]

@@ -1,7 +1,7 @@
 """One table as a Gymnasium environment."""
 
 import operator
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -15,37 +15,25 @@ from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.jit import kernel
 from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.unseen import redraw_unseen
-from blackjack_env.envs.game import Game
+from blackjack_env.envs.game import Game, Options
+from blackjack_env.envs.interface import RENDER_FPS, GameInterface, Screen
 from blackjack_env.envs.kernels import OUT_OF_SPACE
 from blackjack_env.game.cards import DECK_SIZE
-from blackjack_env.game.rules import MAX_HANDS, Rules
-from blackjack_env.render.text import as_text
+from blackjack_env.game.rules import MAX_HANDS
 from blackjack_env.render.view import TableView
 
-if TYPE_CHECKING:
-    from blackjack_env.render.picture import Window
-
-RENDER_FPS = 2
 # Mixed into a clone's seed. On the stream that the same seed gave the original, it would draw much the same cards.
 _CLONES = 0x9E3779B97F4A7C15_F39CC0605CEDC834
 _INT8 = np.dtype(np.int8)
 _FIRST = np.zeros(1, np.int64)
+# A flag is an array of no dimensions: TorchRL needs a dtype, and SyncVectorEnv stacks NumPy's booleans as objects.
+_BOOL = np.dtype(bool)
 
 
-def draw_frame(view: TableView, mode: str) -> str | Array:
-    if mode == "ansi":
-        return as_text(view)
-    from blackjack_env.render.picture import as_pixels
-
-    return as_pixels(view)
-
-
-class TableEnv(gymnasium.Env[Array, Any]):
+class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
     """A ``Game`` at one table. ``copy.deepcopy`` and ``pickle`` keep the future cards; ``clone`` does not."""
 
     metadata = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
-
-    game_class: ClassVar[type[Game]]
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         self._open(self.game_class(**settings), render_mode)
@@ -59,23 +47,11 @@ class TableEnv(gymnasium.Env[Array, Any]):
     def _open(self, game: Game, render_mode: str | None) -> None:
         self.game = game
         self.render_mode = render_mode and one_of("render_mode", render_mode, self.metadata["render_modes"])
-        self.observation_space = space = game.observation_space()
-        self.action_space = spaces.Discrete(game.actions)
-        self._shape: Any = space.shape
-        self._dtype = space.dtype
+        self.observation_space, self.action_space = game.observation_space(), spaces.Discrete(game.actions)
+        self._shape, self._dtype = len(game.fields), game.dtype
+        self._present = game.presenter()
         self._games = game.blank()
-        self._seeded = False
-        self._seeded_by: np.random.Generator | None = None
-        self._window: Window | None = None
-
-    @property
-    def rules(self) -> Rules:
-        return self.game.rules
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        """The names of an observation's fields."""
-        return self.game.fields
+        self._screen = Screen()
 
     @property
     def view(self) -> TableView:
@@ -87,60 +63,54 @@ class TableEnv(gymnasium.Env[Array, Any]):
         """The whole state of play, hidden cards and all."""
         return self._games.tobytes()
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start an episode. ``options={"cards": "8 T 8 7"}`` stacks the next cards, in deal order."""
         game = self.game
-        if seed is not None or options or not self._seeded or self._seeded_by is not self._np_random:
-            self._arrange(seed, options.get("cards") if options else None)
+        if seed is not None or options is not None or self._seeded_by is not self._np_random:
+            self._arrange(seed, {} if options is None else game.own_options(options))
         observation, mask = empty(self._shape, self._dtype), empty(game.actions, _INT8)
-        game.kernels.reset_one(self._games, game.setup, observation, mask)
+        game.reset_one(self._games, game.setup, observation, mask)
         if self.render_mode == "human":
             self.render()
-        return observation, {"action_mask": mask, "illegal_action": False, "hand_results": zeros(MAX_HANDS)}
+        info = {"action_mask": mask, "illegal_action": zeros((), _BOOL), "hand_results": zeros(MAX_HANDS)}
+        return self._present(observation) if self._present else observation, info
 
-    def _arrange(self, seed: int | None, cards: Any) -> None:
+    def _arrange(self, seed: int | None, options: Options) -> None:
         """Seed and stack a copy, so that bad input changes nothing."""
-        games = self._games
-        if seed is not None:
-            shoe_seed = seed = check_seed(seed)
-        elif not self._seeded or self._seeded_by is not self._np_random:  # a first reset, or np_random was set
-            shoe_seed = int(self.np_random.integers(2**63))
-        else:
-            shoe_seed = None
-        if shoe_seed is not None:
+        games, seed = self._games, None if seed is None else check_seed(seed)
+        if (shoe_seed := self._seed_of_generator() if seed is None else seed) is not None:
             games = self.game.blank()
             self.game.kernels.seed(games, _FIRST, seed_words([shoe_seed]))
-        self._games = games if cards is None else self.game.stacked(games, cards)
+        self._games = self.game.arranged(games, options) if options else games
         super().reset(seed=seed)
-        self._seeded, self._seeded_by = True, self._np_random
+        self._seeded_by = self._np_random
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self.game
         observation, mask, results = empty(self._shape, self._dtype), empty(game.actions, _INT8), zeros(MAX_HANDS)
         try:
             number = operator.index(action)
         except TypeError:
-            number = -1
+            number = int(action) if isinstance(action, np.bool_) else -1
         if not 0 <= number < game.actions:
-            raise game.error(OUT_OF_SPACE, None, action)
-        objection, reward, ended, illegal = game.kernels.step_one(
+            raise game.error(OUT_OF_SPACE, self._games[0], action)
+        objection, reward, ended, illegal = game.step_one(
             self._games, game.setup, number, game.strict, observation, mask, results
         )
         if objection:
             raise game.error(objection, self._games[0], number)
         if self.render_mode == "human":
             self.render()
-        return (
-            observation,
-            reward,
-            ended,
-            False,
-            {"action_mask": mask, "illegal_action": illegal, "hand_results": results},
-        )
+        info = {
+            "action_mask": mask,
+            "illegal_action": np.array(True) if illegal else zeros((), _BOOL),
+            "hand_results": results,
+        }
+        return self._present(observation) if self._present else observation, reward, ended, False, info
 
     def action_masks(self) -> Array:
         """Which actions are legal, as booleans. MaskablePPO calls this."""
-        observations, masks = empty((1, *self._shape), self._dtype), empty((1, self.game.actions), _INT8)
+        observations, masks = empty((1, self._shape), self._dtype), empty((1, self.game.actions), _INT8)
         self._started()
         self.game.kernels.look(self._games, observations, masks)
         return masks.view(np.bool_).ravel()
@@ -163,27 +133,18 @@ class TableEnv(gymnasium.Env[Array, Any]):
         if self.render_mode is None:
             gymnasium.logger.warn("Nothing is rendered unless the environment is made with a render_mode.")
             return None
-        if self.render_mode != "human":
-            return draw_frame(self.view, self.render_mode)
-        from blackjack_env.render.picture import Window
-
-        view = self.view
-        self._window = self._window or Window(self.metadata["render_fps"])
-        self._window.show(view)
-        return None
+        return self._screen.render(self.view, self.render_mode, self.metadata["render_fps"])
 
     def close(self) -> None:
-        if self._window:
-            self._window.close()
-            self._window = None
+        self._screen.close()
 
     def _started(self) -> Record:
-        if not self._seeded:
+        if self._seeded_by is False:
             raise ResetNeeded("No cards have been dealt: call reset() first.")
         return self._games[0]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_games": self.record, "_window": None}
+        return {**vars(self), "_games": self.record, "_screen": Screen()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _games=from_bytes(state["_games"], state["game"].record))

@@ -1,9 +1,8 @@
 """Many tables as a Gymnasium vector environment."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -13,18 +12,19 @@ from gymnasium.vector.utils import batch_space
 
 from blackjack_env._util.checks import one_of
 from blackjack_env._util.types import Array
-from blackjack_env.envs.batch import Batch
-from blackjack_env.envs.game import Game
+from blackjack_env.envs.batch import Batch, Seeds
+from blackjack_env.envs.endings import Endings
+from blackjack_env.envs.interface import FRAME_MODES, RENDER_FPS, GameInterface, draw_frame
 from blackjack_env.envs.kernels import NEXT_STEP, ON_RESET, SAME_STEP
-from blackjack_env.envs.single import RENDER_FPS, draw_frame
-from blackjack_env.game.rules import MAX_HANDS, Rules
+from blackjack_env.game.rules import MAX_HANDS
 
-FRAME_MODES = ("ansi", "rgb_array")
+_OF_EACH = ("action_masks", "render", "view")
+_SHARED = ("action_space", "fields", "game", "metadata", "observation_space", "render_mode", "rules", "spec")
 _RESTARTS = {AutoresetMode.NEXT_STEP: NEXT_STEP, AutoresetMode.SAME_STEP: SAME_STEP, AutoresetMode.DISABLED: ON_RESET}
 
 
-class TableVectorEnv(VectorEnv[Array, Array, Array]):
-    """A ``Game`` at many tables. It returns what a ``SyncVectorEnv`` of single tables would."""
+class TableVectorEnv(GameInterface, VectorEnv[Any, Array, Array]):
+    """A ``Game`` at many tables. It returns what a ``SyncVectorEnv`` of single tables would, given a list of seeds."""
 
     metadata = {  # noqa: RUF012
         "render_modes": list(FRAME_MODES),
@@ -32,16 +32,15 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
-    game_class: ClassVar[type[Game]]
-
     def __init__(
         self,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
-        self._open(Batch(self.game_class(**settings), num_envs), autoreset_mode, render_mode)
+        self._open(Batch(self.game_class(**settings), num_envs, max_episode_steps), autoreset_mode, render_mode)
 
     @classmethod
     def of(cls, batch: Batch, autoreset_mode: AutoresetMode | str) -> Self:
@@ -62,51 +61,54 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = spaces.Discrete(game.actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, bool)
+        self._endings = Endings(game)
 
     @cached_property
     def observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
         """Made when first asked for: it holds bounds for every field of every table."""
         return batch_space(self.single_observation_space, self.num_envs)
 
-    @property
-    def rules(self) -> Rules:
-        return self.game.rules
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        """The names of an observation's fields."""
-        return self.game.fields
-
-    def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start episodes: at the tables of ``options["reset_mask"]`` or at all, with ``options["cards"]`` stacked."""
-        options = options or {}
-        present = options.get("reset_mask", self._everyone)
+        own = {} if options is None else self.game.own_options(options, "reset_mask")
+        present = (options or {}).get("reset_mask", self._everyone)
         if not isinstance(present, np.ndarray) or present.dtype != bool or present.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be an array of {self.num_envs} booleans, not {present!r}")
         chosen = np.flatnonzero(present)
-        cards = None if options.get("cards") is None else dict.fromkeys(chosen.tolist(), options["cards"])
-        observations, masks = self.batch.reset(seed, cards, chosen)
+        seeds = self._seed_of_generator() if seed is None else seed
+        observations, masks = self.batch.reset(seeds, dict.fromkeys(chosen.tolist(), own) if own else None, chosen)
         super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
+        self._seeded_by = self.np_random
         masks[~present] = 0
-        return observations, self._opening_infos(masks, present)
+        infos = _infos(masks, np.zeros(self.num_envs, bool), np.zeros((self.num_envs, MAX_HANDS)), present)
+        return self.game.encoded(observations), infos
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        observations, masks, results, rewards, ended, illegal, last, last_masks = self.batch.step(
-            actions, self._restart
+    def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        step = self.batch.step(actions, self._restart)
+        infos = _infos(step.masks, step.illegal, step.hand_results, self._everyone)
+        if self._restart == SAME_STEP and (over := step.ended | step.truncated).any():
+            last, illegal, results = self._endings.take(step)
+            infos |= {"final_obs": last, "_final_obs": over, "_final_info": over.copy()}
+            infos["final_info"] = _infos(step.last_masks, illegal, results, over)
+        return self.game.encoded(step.observations), step.rewards, step.ended, step.truncated, infos
+
+    def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
+        """As ``SyncVectorEnv``'s: each table's masks, frame or view, or an attribute that they share."""
+        if arguments or options or name not in (*_OF_EACH, *_SHARED):
+            raise AttributeError(
+                f"the tables have only {', '.join([*_OF_EACH, *_SHARED])}, which take no arguments: "
+                f'for {name!r}, use vectorization_mode="sync"'
+            )
+        if name in _SHARED:
+            return (getattr(self, f"single_{name}" if name.endswith("space") else name),) * self.num_envs
+        return tuple(map(self.batch.view, range(self.num_envs)) if name == "view" else getattr(self, name)())
+
+    get_attr = call
+
+    def set_attr(self, name: str, _values: Any) -> None:
+        raise AttributeError(
+            f'the tables\' settings are fixed when they are made: to set {name!r}, use vectorization_mode="sync"'
         )
-        final: dict[str, Any] = {}
-        if self._restart == SAME_STEP and len(rows := np.flatnonzero(ended)):
-            final_obs = np.empty(self.num_envs, object)
-            final_obs[rows] = np.fromiter(last[rows], object, len(rows))
-            final_info = _infos(last_masks, illegal & ended, results * ended[:, None], ended)
-            final = {"final_obs": final_obs, "_final_obs": ended.copy(), "final_info": final_info}
-            final["_final_info"] = ended.copy()
-            results[rows], illegal[rows] = 0, False
-        infos = _infos(masks, illegal, results, self._everyone)
-        infos.update(final)
-        return observations, rewards, ended, np.zeros(self.num_envs, bool), infos
 
     def action_masks(self) -> Array:
         """Which actions are legal at each table, as booleans."""
@@ -117,9 +119,6 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             gymnasium.logger.warn("Nothing is rendered unless the environment is made with a render_mode.")
             return None
         return tuple(draw_frame(self.batch.view(row), self.render_mode) for row in range(self.num_envs))
-
-    def _opening_infos(self, masks: Array, present: Array) -> dict[str, Any]:
-        return _infos(masks, np.zeros(self.num_envs, bool), np.zeros((self.num_envs, MAX_HANDS)), present)
 
 
 def _infos(masks: Array, illegal: Array, results: Array, present: Array) -> dict[str, Any]:

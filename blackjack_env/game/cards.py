@@ -41,12 +41,14 @@ class Card:
     rank: int
     suit: Suit
 
-    def __init__(self, rank: int | str, suit: Suit = Suit.SPADES) -> None:
+    def __init__(self, rank: int | str, suit: Suit | None = None) -> None:
         named = None
         if isinstance(rank, str):
             rank, named = _read(rank)
+        if None not in (suit, named) and suit != named:
+            raise ValueError(f"the card is given two suits, {named!r} and {suit!r}")
         object.__setattr__(self, "rank", whole("a card's rank", rank, 1, 13))
-        object.__setattr__(self, "suit", Suit(suit) if named is None else named)
+        object.__setattr__(self, "suit", Suit(suit or 0) if named is None else named)
 
     @property
     def points(self) -> int:

@@ -37,21 +37,24 @@ class Window:
 
     def __init__(self, frames_per_second: int) -> None:
         pygame.display.init()
-        self._window: pygame.Window | None = pygame.Window("Blackjack", (WIDTH, HEIGHT))
-        self._clock, self._rate = pygame.time.Clock(), frames_per_second
+        pygame.display.set_caption("Blackjack")
+        self._is_open, self._clock, self._rate = True, pygame.time.Clock(), frames_per_second
+        pygame.display.set_mode((WIDTH, HEIGHT))
 
     def show(self, view: TableView) -> None:
-        if self._window and any(event.type == pygame.WINDOWCLOSE for event in pygame.event.get()):
+        screen = pygame.display.get_surface()  # a process has one, which another environment may have closed
+        if screen is None or pygame.event.get(pygame.QUIT):
             self.close()
-        if self._window:
-            self._window.get_surface().blit(_paint(view))
-            self._window.flip()
+        elif self._is_open:
+            pygame.event.clear()
+            screen.blit(_paint(view), (0, 0))
+            pygame.display.flip()
             self._clock.tick(self._rate)
 
     def close(self) -> None:
-        if self._window:
-            self._window.destroy()
-            self._window = None
+        if self._is_open:
+            pygame.display.quit()
+        self._is_open = False
 
 
 @lru_cache(maxsize=4)

@@ -95,8 +95,8 @@ def _draw_face(sprite: Surface, card: Card) -> None:
     index = Surface((_WIDTH, _HEIGHT), pygame.SRCALPHA)
     centre(index, lettering(card.label, 84 if card.rank == 10 else 100, colour), 42, 52)
     centre(index, _pip(card.suit, 46), 42, 112)
-    sprite.blit(index)
-    sprite.blit(pygame.transform.rotate(index, 180))
+    sprite.blit(index, (0, 0))
+    sprite.blit(pygame.transform.rotate(index, 180), (0, 0))
     if card.rank == 1:
         centre(sprite, _pip(card.suit, 124), x, y)
     elif card.rank > 10:

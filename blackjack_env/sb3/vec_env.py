@@ -9,11 +9,11 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from blackjack_env._util.checks import one_of
+from blackjack_env._util.seeds import check_seed, table_seeds
 from blackjack_env._util.types import Array
-from blackjack_env.envs.batch import Batch
+from blackjack_env.envs.batch import Batch, Seeds
+from blackjack_env.envs.interface import FRAME_MODES, RENDER_FPS, draw_frame
 from blackjack_env.envs.lookup import game_of
-from blackjack_env.envs.single import RENDER_FPS, draw_frame
-from blackjack_env.envs.vector import FRAME_MODES
 
 
 def make_vec_env(
@@ -22,12 +22,14 @@ def make_vec_env(
     seed: int | None = None,
     *,
     env_kwargs: dict[str, Any] | None = None,
-    render_mode: str | None = None,
     **settings: Any,
 ) -> "TableVecEnv":
     """``n_envs`` tables in one compiled batch. ``settings``, or ``env_kwargs``, are as for ``gymnasium.make``."""
-    settings = {**(env_kwargs or {}), **settings}
-    env = TableVecEnv(Batch(game_of(env_id, **settings), n_envs), settings.get("render_mode", render_mode))
+    if twice := set(env_kwargs or {}) & set(settings):
+        raise ValueError(f"{min(twice)} is given both as an argument and in env_kwargs")
+    settings |= env_kwargs or {}
+    render_mode, limit = settings.pop("render_mode", None), settings.pop("max_episode_steps", None)
+    env = TableVecEnv(Batch(game_of(env_id, **settings), n_envs, limit), render_mode)
     if seed is not None:
         env.seed(seed)
     return env
@@ -38,6 +40,7 @@ class TableVecEnv(VecEnv):
 
     Each info has ``illegal_action`` and ``TimeLimit.truncated`` and, when an episode ends, ``terminal_observation``
     and ``hand_results``. Masks come from ``action_masks()``, and episode statistics from a ``VecMonitor``.
+    ``reset_infos`` stay empty.
     """
 
     def __init__(self, batch: Batch, render_mode: str | None = None) -> None:
@@ -49,10 +52,18 @@ class TableVecEnv(VecEnv):
         super().__init__(self.batch.size, game.observation_space(), spaces.Discrete(game.actions))
         self.metadata = {**self.metadata, "render_fps": RENDER_FPS}  # type: ignore[dict-item]
 
+    def seed(self, seed: Seeds = None) -> Sequence[int | None]:
+        """For the next reset. One seed is spread over the tables, and a list has one for each."""
+        self._seeds = list(
+            seed if isinstance(seed, Sequence | np.ndarray) else table_seeds(check_seed(seed), self.num_envs)
+        )
+        return self._seeds
+
     def reset(self) -> Array:
-        cards = {row: options["cards"] for row, options in enumerate(self._options) if options and "cards" in options}
-        observations, masks = self.batch.reset(self._seeds, cards)
-        self.reset_infos = [{"action_mask": mask} for mask in masks]
+        options = {
+            row: own for row, given in enumerate(self._options) if given and (own := self.game.own_options(given))
+        }
+        observations = self.game.encoded(self.batch.reset(self._seeds, options)[0])
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -61,16 +72,20 @@ class TableVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, _, results, rewards, ended, illegal, lasts, _ = self.batch.step(self._actions)
-        rows = np.flatnonzero(ended)
+        step, encoded = self.batch.step(self._actions), self.game.encoded
+        over = step.ended | step.truncated
+        rows = np.flatnonzero(over)
         infos: list[dict[str, Any]] = [
-            {"illegal_action": flag, "TimeLimit.truncated": False} for flag in illegal.tolist()
+            {"illegal_action": flag, "TimeLimit.truncated": False} for flag in step.illegal.tolist()
         ]
-        for row, last, won in zip(rows.tolist(), lasts.take(rows, 0), results.take(rows, 0), strict=True):
+        lasts = encoded(step.last_observations.take(rows, 0))
+        for row, last, won in zip(rows.tolist(), lasts, step.hand_results.take(rows, 0), strict=True):
             info = infos[row]
             info["terminal_observation"] = last
             info["hand_results"] = won
-        return observations, rewards.astype(np.float32), ended, infos
+        for row in np.flatnonzero(step.truncated > step.ended).tolist():
+            infos[row]["TimeLimit.truncated"] = True
+        return encoded(step.observations), step.rewards.astype(np.float32), over, infos
 
     def action_masks(self) -> Array:
         """Which actions are legal at each table, as booleans."""
@@ -78,6 +93,8 @@ class TableVecEnv(VecEnv):
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         rows = self._get_indices(indices)
+        if args or kwargs:
+            raise AttributeError(f"no method of the tables takes arguments, as {method_name!r} is given")
         if method_name == "action_masks":
             masks = self.action_masks()
             return list(masks if indices is None else masks[list(rows)])

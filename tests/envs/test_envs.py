@@ -23,7 +23,9 @@ EVERYTHING = {"surrender": "early", "insurance": True, "resplit_aces": True}
 GAMES = [
     (FULL, {}),
     (FULL, {"decks": 1, "penetration": 1, **EVERYTHING}),
+    (FULL, {"encoding": "one-hot", "insurance": True}),
     (COUNTING, {"decks": 1}),
+    (COUNTING, {"decks": 1, "encoding": "one-hot"}),
     (COUNTING, {"decks": 2, "observation": "cards", "episode": "round", "seats": 3, "seat": 1, "bets": (0, 5)}),
     (COUNTING, {"decks": 1, "observation": "hi-lo", "peek": False, "penetration": 1}),
 ]
@@ -53,7 +55,7 @@ def test_the_native_vector_env_matches_a_loop_of_single_ones(env_id, settings, m
     native = gymnasium.make_vec(env_id, 5, autoreset_mode=mode, **settings)
     loop = gymnasium.make_vec(env_id, 5, "sync", vector_kwargs={"autoreset_mode": mode}, **settings)
     assert (native.observation_space, native.action_space) == (loop.observation_space, loop.action_space)
-    assert data_equivalence(native.reset(seed=7), loop.reset(seed=7), exact=True)
+    assert data_equivalence(native.reset(seed=7), loop.reset(seed=[7 + row * 2**64 for row in range(5)]), exact=True)
     for actions in np.random.default_rng(0).integers(native.single_action_space.n, size=(300, 5)):
         ours, theirs = native.step(actions), loop.step(actions)
         assert data_equivalence(ours, theirs, exact=True)

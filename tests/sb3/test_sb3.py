@@ -30,6 +30,7 @@ def test_the_native_vec_env_matches_a_loop_of_single_ones(env_id):
         make_vec_env(env_id, 4, seed=3, decks=1),
         env_util.make_vec_env(env_id, 4, 3, env_kwargs={"decks": 1}),
     )
+    native.seed([3, 4, 5, 6])
     assert (native.reset() == loop.reset()).all()
     for actions in np.random.default_rng(0).integers(native.action_space.n, size=(200, 4)):
         assert np.array_equal(native.env_method("action_masks"), loop.env_method("action_masks"))
