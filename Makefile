@@ -32,7 +32,7 @@ speed: $(READY)
 	$(BIN)/python -m benchmarks.speed
 
 $(READY): EXTRAS := train
-$(DEV): EXTRAS := train,pettingzoo,cluster,dev
+$(DEV): EXTRAS := train,pettingzoo,cluster,notebook,dev
 $(READY) $(DEV): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable ".[$(EXTRAS)]"

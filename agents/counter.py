@@ -7,15 +7,17 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from blackjack_env import Action, Chart
-from blackjack_env.kit.basics import Array, Record, points_of
+from blackjack_env.kit.basics import COUNTING, Array, Record, points_of
 from blackjack_env.kit.games import (
     CODES,
+    DEFAULT_BETS,
     PREFERENCES,
     ROWS,
     CompiledCounter,
     CountingGame,
     CountingSteps,
     FitsGame,
+    Home,
     code_for,
     counting_game,
     read_code,
@@ -78,8 +80,8 @@ class CountingSystem(BaseModel, FitsGame):
         plays: Departures from basic strategy. One for a hard total also covers a pair that is not split. One
             that surrenders decides only that, and under early surrender never withdraws basic strategy's.
         insure_at: The count from which it insures, or ``None``.
-        ramp: The units wanted from each count up; the bet is the highest that is no more. Below the ramp it
-            makes the smallest bet. By default it makes the highest from a count of 1.
+        ramp: The units bet from each count up. Below the ramp it makes the smallest bet, which is 1 unless the
+            game's bets are given. By default it makes the highest from a count of 1.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -90,7 +92,15 @@ class CountingSystem(BaseModel, FitsGame):
     count: Literal["true", "running"] = "true"
     plays: tuple[IndexPlay, ...] = Field(ILLUSTRIOUS_18 + FAB_4, max_length=2000)
     insure_at: Count | None = 3
-    ramp: dict[Count, Annotated[float, Field(ge=0)]] | None = None
+    ramp: dict[Count, Annotated[int, Field(ge=0)]] | None = None
+
+    @field_validator("insure_at", mode="before")
+    @classmethod
+    def _never(cls, count: object) -> object:
+        """TOML has no None."""
+        if count is True:
+            raise ValueError("it is the count from which to insure, or false for never")
+        return None if count is False or str(count).lower() in ("never", "no", "none") else count
 
     @field_validator("plays")
     @classmethod
@@ -100,6 +110,12 @@ class CountingSystem(BaseModel, FitsGame):
                 for code in (play.play, play.otherwise):
                     read_code(code, row, points_of(play.upcard))
         return plays
+
+    @property
+    def home(self) -> Home:
+        units = set((self.ramp or {}).values())
+        fits = not units or (units <= set(DEFAULT_BETS) and max(units) == max(DEFAULT_BETS))
+        return Home(COUNTING, {} if fits else {"bets": tuple(sorted(units | {1}))})
 
     def at(self, game: Any) -> "Counter":
         return Counter(self, counting_game(game, by_rank=list(self.tags) != HI_LO_TAGS[1:].tolist()))
@@ -129,10 +145,11 @@ class CountingSystem(BaseModel, FitsGame):
         return Chart(np.where(surrenders | kept, surrendering[codes], codes), insures=insures)
 
     def bet(self, count: int, game: CountingGame) -> int:
-        ramp = {1: math.inf} if self.ramp is None else self.ramp
+        ramp = {1: max(game.bets)} if self.ramp is None else self.ramp
+        if others := set(ramp.values()) - set(game.bets):
+            raise ValueError(f"the ramp bets {min(others)}, which is not among the game's bets, {game.bets}")
         reached = [step for step in ramp if step <= count]
-        wanted = ramp[max(reached)] if reached else 0
-        return max((bet for bet in game.bets if bet <= wanted), default=min(game.bets))
+        return ramp[max(reached)] if reached else min(game.bets)
 
 
 HI_LO = CountingSystem()

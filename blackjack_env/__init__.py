@@ -3,9 +3,9 @@
 Importing the package registers its environments. Whatever needs numba, torch or pygame loads on first use.
 """
 
-import importlib
 from typing import TYPE_CHECKING
 
+from blackjack_env._util.extras import lazily
 from blackjack_env.game.cards import Card, Deck, Suit
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.ids import register
@@ -54,13 +54,7 @@ else:
         "solve": "strategy.solution",
     }
 
-    def __getattr__(name: str) -> object:
-        if name in ("agents", "pettingzoo", "sb3", "training", "wrappers"):
-            return importlib.import_module(f"{__name__}.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
-        return globals()[name]
+    __getattr__ = lazily(__name__, _HOMES | dict.fromkeys(["agents", "pettingzoo", "sb3", "training", "wrappers"], ""))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -1,6 +1,7 @@
 """The docs' examples run. Only their budgets are cut down."""
 
 import doctest
+import itertools
 import re
 import shlex
 import subprocess
@@ -25,21 +26,23 @@ def run_command(line):
     if name == "benchmark":  # sweeps have tests of their own
         assert main.commands[name].make_context(name, arguments).args == []
     else:
-        blackjack(f"{shlex.join(words)} {SMALL.get(name, '')}", typed="q\n")
+        options = dict(zip(*[iter(SMALL.get(name, "").split())] * 2, strict=True))
+        words = [options.pop(before, word) for before, word in zip(["", *words], words, strict=False)]
+        blackjack(shlex.join([*words, *itertools.chain(*options.items())]), typed="q\n")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run_and_its_links_lead_somewhere(page):
     text, names = page.read_text(encoding="utf-8"), {}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        if language == "python":
+        if re.match(r"# \S+\.(py|toml)\n", code):
+            Path(code.split()[1]).write_text(code)  # its first line names the file
+        elif language == "python":
             exec(re.sub(r"\b\d+_000_000\b", "20_000", code), names)
         elif language == "pycon":
             test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
             assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test, clear_globs=False).failed == 0
             names = test.globs
-        elif language == "toml":
-            Path(code.split()[1]).write_text(code)  # its first line names the file
         elif language == "sh":
             for line in re.findall(r"^blackjack .*", code, re.MULTILINE):
                 run_command(line)

@@ -1,1 +1,13 @@
-"""The ``blackjack`` command: training runs, comparisons, reports and benchmark sweeps."""
+"""Training runs, comparisons, reports and benchmark sweeps, from Python and as the ``blackjack`` command."""
+
+from typing import TYPE_CHECKING
+
+from blackjack_env.kit.basics import lazily
+
+__all__ = ["Run", "report"]
+
+if TYPE_CHECKING:
+    from blackjack_env.training.reports.pages import report
+    from blackjack_env.training.runs import Run
+else:
+    __getattr__ = lazily(__name__, {"Run": "runs", "report": "reports.pages"})

@@ -8,14 +8,13 @@ from pydantic_core import to_jsonable_python
 from blackjack_env.agents.catalogue import options_for
 from blackjack_env.agents.options import Options
 from blackjack_env.kit.basics import ENV_IDS, MAX_SEED, one_of
-from blackjack_env.kit.games import game_of
+from blackjack_env.kit.games import Game, flat_settings, game_of
 
 
 def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
     """Every rule and setting of a game, checked, as flat JSON values. Later defaults so cannot change a run."""
-    complete = game_of(env_id, **settings).settings
-    flat: dict[str, Any] = to_jsonable_python(complete.pop("rules").to_dict() | complete)
-    if unknown := set(settings) - set(flat):
+    flat: dict[str, Any] = to_jsonable_python(flat_settings(game_of(env_id, **settings)))
+    if unknown := set(settings) - {"rules", *flat}:
         raise ValueError(f"unknown setting {min(unknown)!r}; the settings are {', '.join(flat)}")
     return flat
 
@@ -39,7 +38,13 @@ class RunConfig(BaseModel):
             raise ValueError(f"{self.agent} has no option {min(unknown)}; its options are {', '.join(allowed)}")
         self.options = self.hyperparameters.model_dump()
         self.settings = spelt_out(self.env_id, self.settings)
+        if self.settings["encoding"] != "fields":
+            raise ValueError("our learners make their own inputs from the fields, and take no encoding")
         return self
+
+    @property
+    def game(self) -> Game:
+        return game_of(self.env_id, **self.settings)
 
     @property
     def hyperparameters(self) -> Options:

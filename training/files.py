@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,15 +12,17 @@ import filelock
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from blackjack_env.kit.basics import read_text
+from blackjack_env.kit.basics import read_bytes, write_atomically
 
-PARTIAL, LOCK = ".partial", ".lock"
+LOCK = ".lock"
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, with keys in lower case and ``_`` between words."""
     try:
-        return _tidy_keys(tomllib.loads(read_text(path)), path)
+        return _tidy_keys(tomllib.loads(read_bytes(path).decode("utf-8-sig")), path)
+    except UnicodeDecodeError:
+        raise ValueError(f"{path}: a TOML file is UTF-8, and this is not: save it so") from None
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f'{path}: not TOML: {error}. Write lines such as dealer = "H17" or peek = false.') from None
 
@@ -57,16 +58,6 @@ def locked(folder: Path) -> Iterator[None]:
         raise ValueError(f"{folder} is in use by another process") from None
     with lock:
         yield
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".{path.name}{PARTIAL}")
-    partial.unlink(missing_ok=True)  # it could be a link, in a folder that came from someone else
-    with partial.open("xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

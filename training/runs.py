@@ -17,12 +17,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.catalogue import make_learner
-from blackjack_env.kit.basics import Array, read_bytes
+from blackjack_env.kit.basics import PARTIAL, Array, read_bytes, write_atomically
 from blackjack_env.kit.games import Z95
 from blackjack_env.training.config import RunConfig
-from blackjack_env.training.files import LOCK, PARTIAL, as_json, explain, write_atomically, write_csv
+from blackjack_env.training.files import LOCK, as_json, explain, write_csv
 
 FORMAT = 1
+# Shares of the budget. The early ones are for the curve's log scale. Stages seed the cards, so they are part of
+# the run format.
+STAGES = (1 / 256, 1 / 128, 1 / 64, 1 / 32, *(stage / 20 for stage in range(1, 21)))
 _CONFIG, _CHECKPOINT, _CURVE, _SCORE = "run.json", "checkpoint.safetensors", "curve.csv", "score.json"
 _LIBRARIES = ("blackjack_env", "gymnasium", "numba", "numpy", "torch", "stable_baselines3", "sb3_contrib")
 
@@ -52,6 +55,11 @@ class Progress(BaseModel):
     steps: int = 0
     train_seconds: float = 0
     curve: list[Point] = []
+    config: dict[str, Any] | None = None  # what was trained, under the checksum; release 0.1 did not store it
+
+    @property
+    def is_finished(self) -> bool:
+        return self.stages >= len(STAGES)
 
 
 class DamagedRun(ValueError):
@@ -119,6 +127,8 @@ class Run:
             if _outline(state) != _outline(learner.state()):
                 raise ValueError(f"its arrays are not those of the agent in {_CONFIG}")
             progress = Progress.model_validate_json(notes["progress"])
+            if progress.config is not None and RunConfig.model_validate(progress.config) != config:
+                raise ValueError(f"it was trained with another agent, seed, rule or option than {_CONFIG} now names")
         except (safetensors.SafetensorError, ValueError, TypeError) as error:
             raise DamagedRun(path, error) from None
         learner.restore(state)
@@ -133,6 +143,7 @@ class Run:
         return learner.policy(), progress
 
     def save(self, learner: Learner[Any], progress: Progress) -> None:
+        progress.config = self.config.model_dump()
         state, notes = learner.state(), progress.model_dump_json()
         data = safetensors.numpy.save(state, {"progress": notes, "sha256": _digest(state, notes)})
         write_atomically(self.folder / _CHECKPOINT, data)

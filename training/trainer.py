@@ -11,11 +11,8 @@ from blackjack_env.agents.agent import Learner
 from blackjack_env.kit.basics import derive_seed, progress_bar
 from blackjack_env.kit.games import as_policy
 from blackjack_env.training.config import RunConfig
-from blackjack_env.training.runs import Point, Progress, Run
+from blackjack_env.training.runs import STAGES, Point, Progress, Run
 
-# Shares of the budget. The early ones are for the curve's log scale. Stages seed the cards, so they are part of
-# the run format.
-STAGES = (1 / 256, 1 / 128, 1 / 64, 1 / 32, *(stage / 20 for stage in range(1, 21)))
 _FEWEST_ROUNDS = 10_000
 
 

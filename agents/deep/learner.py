@@ -16,7 +16,7 @@ from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.options import DeepOptions
 from blackjack_env.kit.basics import Array
-from blackjack_env.kit.games import FitsGame, Game
+from blackjack_env.kit.games import FitsGame, Game, Home
 from blackjack_env.sb3 import TableVecEnv
 
 DeepOptionsT = TypeVar("DeepOptionsT", bound=DeepOptions)
@@ -94,6 +94,10 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
 
     def policy(self) -> Any:
         return self
+
+    @property
+    def home(self) -> Home:
+        return Home.of(self.casino.game)
 
     def at(self, game: Game) -> Self:
         """A network plays under any rules, but only by the observations and actions that it was trained on."""

@@ -1,7 +1,9 @@
-"""Imports that only an optional extra provides."""
+"""Imports that wait for first use, or that only an optional extra provides."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pkgutil import resolve_name
 
 
 class MissingExtra(ModuleNotFoundError):
@@ -18,3 +20,16 @@ def needs_extra(extra: str) -> Iterator[None]:
             f'In the project\'s folder, run: pip install ".[{extra}]"',
             name=error.name,
         ) from error
+
+
+def lazily(package: str, homes: dict[str, str]) -> Callable[[str], object]:
+    """A package's ``__getattr__``, which imports each name from its module on first use. "" is for a module itself."""
+
+    def find(name: str) -> object:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        found = resolve_name(f"{package}.{homes[name]}:{name}" if homes[name] else f"{package}.{name}:")
+        setattr(sys.modules[package], name, found)
+        return found
+
+    return find

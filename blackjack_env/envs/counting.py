@@ -33,6 +33,7 @@ from blackjack_env.game.terms import BETTING, DEALER, MOVES, STAND, IllegalActio
 from blackjack_env.render.view import TableView
 from blackjack_env.strategy.solution import solution_of
 
+DEFAULT_BETS = (1, 2, 4, 8)
 MAX_BETS = 24
 MAX_BET = 1_000_000
 
@@ -147,7 +148,7 @@ class CountingGame(Game):
         on_illegal: str = "stand",
         encoding: str = "fields",
         *,
-        bets: Iterable[int] = (1, 2, 4, 8),
+        bets: Iterable[int] = DEFAULT_BETS,
         episode: str = "shoe",
         observation: str = "composition",
         seats: int = 1,

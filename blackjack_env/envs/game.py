@@ -19,6 +19,7 @@ from blackjack_env.engine.unseen import stack
 from blackjack_env.envs.encoding import ENCODINGS, OneHot
 from blackjack_env.envs.kernels import NEEDS_RESET, NO_LIMIT, OUT_OF_SPACE, Kernels
 from blackjack_env.game.cards import DECK_SIZE
+from blackjack_env.game.ids import COUNTING
 from blackjack_env.game.rules import RULE_NAMES, Rules, RulesLike
 from blackjack_env.game.terms import MOVES, STAND, Action, IllegalAction, Phase, actions_in
 from blackjack_env.render.view import TableView
@@ -28,6 +29,10 @@ ENDINGS = 2048  # see `Game.ending_weights`
 _CARDS_A_HAND = 2.7
 _OTHERS_OPTIONS = ("minari_autoseed", "options")  # what Minari and PettingZoo's tests pass to every reset
 _ELSEWHERE = {
+    **dict.fromkeys(
+        ("bets", "observation", "episode", "seats", "seat"),
+        f"it is a setting of {COUNTING}: add --env {COUNTING}, or that id",
+    ),
     "autoreset_mode": 'with vectorization_mode="sync" or "async", give vector_kwargs={"autoreset_mode": ...}',
     **dict.fromkeys(
         (
@@ -152,7 +157,9 @@ class Game:
 
     def observation_space(self) -> spaces.Space[Any]:
         low, high = self.one_hot.bounds if self.one_hot else self.bounds()
-        return spaces.Box(low, high) if low.dtype.kind == "f" else spaces.MultiDiscrete(high + 1, self.dtype.type)
+        return (
+            spaces.Box(low, high) if low.dtype.kind == "f" else spaces.MultiDiscrete(list(self.levels), self.dtype.type)
+        )
 
     def hands_of(self, observations: Array) -> Array:
         """The fields of ``Observation``, from one observation or a batch."""

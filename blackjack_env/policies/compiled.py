@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from blackjack_env.engine.records import layout
 from blackjack_env.envs.counting import CountingGame
 from blackjack_env.envs.counting_observation import OF_SHOE
 from blackjack_env.envs.game import Game
+from blackjack_env.envs.lookup import flat_settings
 from blackjack_env.game.cards import DECK_SIZE
 from blackjack_env.game.terms import BETTING, DEALER, MOVES
 
@@ -51,8 +52,23 @@ def by_playbooks(moves: Array | int = ASK, bet: int = ASK) -> Compiled:
     return Compiled(_look_up, parameters)
 
 
+class Home(NamedTuple):
+    """The game that a policy was made for: all of its settings, or those that matter to it."""
+
+    env_id: str
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, game: Game) -> Self:
+        return cls(game.id, flat_settings(game))
+
+
 class FitsGame(ABC):
     """A way of playing that must be fitted to a game. Scoring calls ``at`` only on those that derive from this."""
+
+    @property
+    def home(self) -> Home | None:
+        return None
 
     @abstractmethod
     def at(self, game: Any) -> Any:
@@ -92,6 +108,10 @@ class CompiledCounter(FitsGame):
         self.game = game
 
     @property
+    def home(self) -> Home:
+        return Home.of(self.game)
+
+    @property
     def card_weights(self) -> list[float] | None:
         """If they were learned: for each rank from the ace, how seeing one moves its estimate of the edge."""
         return None
@@ -102,11 +122,17 @@ class CompiledCounter(FitsGame):
         if game.observation != "composition":
             raise ValueError(f"this policy reads observation='composition', not {game.observation!r}")
         batch = np.atleast_2d(observation)
+        hands, shares, depth, betting = game.hands_of(batch), batch[:, OF_SHOE:-1], batch[:, -1], game.awaits_bet(batch)
+        adds_up = np.isclose(shares.sum(axis=1), (depth < 1) | betting, atol=1e-4) & (shares >= 0).all(axis=1)
+        if not (adds_up & (depth <= 1) & ((depth != 0) | betting)).all():
+            raise ValueError(
+                "this policy reads observation='composition', whose shares of the unseen cards add up to 1"
+            )
         cards = (1 - batch[:, -1:]) * game.decks * DECK_SIZE
-        unseen = np.rint(np.hstack([cards, batch[:, OF_SHOE:-1] * cards])).astype(np.int32)
-        situations = np.ravel_multi_index(situations_of(game.hands_of(batch).T), PLAYBOOK_SHAPE)
+        unseen = np.rint(np.hstack([cards, shares * cards])).astype(np.int32)
+        situations = np.ravel_multi_index(situations_of(hands), PLAYBOOK_SHAPE)
         actions = np.empty(len(batch), np.int64)
-        self.steps.decide(self.parameters, unseen, game.awaits_bet(batch), situations, actions)
+        self.steps.decide(self.parameters, unseen, betting, situations, actions)
         return actions.reshape(np.shape(observation)[:-1]), None
 
     def __call__(self, observation: Any) -> int:

@@ -4,41 +4,71 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
+from gymnasium import spaces
 
 from blackjack_env._util.types import Array
 from blackjack_env.envs.game import Game
+from blackjack_env.game.terms import MOVES
 from blackjack_env.policies.compiled import by_playbooks
-from blackjack_env.policies.policy import Env, Policy, Wrapper
-from blackjack_env.strategy.chart import Chart
+from blackjack_env.policies.policy import Env, Policy, PolicyError, Wrapper, mask_of
+from blackjack_env.strategy.chart import Chart, overrides_play
+
+MASK_NAMES = ("action_mask", "action_masks", "mask")
 
 
 class ChartPolicy(Policy):
-    """Where there are bets, it makes the smallest above 0."""
+    """It is shown the hand's fields in any game. Where there are bets, it makes the smallest above 0."""
 
-    is_pure = True
-
-    def __init__(self, chart: Chart, game: Game, wrapper: Wrapper | None) -> None:
+    def __init__(self, chart: Chart, game: Game, wrapper: Wrapper | None, *, deterministic: bool) -> None:
         super().__init__(game, wrapper)
-        self._chart, self._bet = chart, game.flat_bet
-        if wrapper is None:
+        self._chart = chart = chart.under(game.rules)
+        self.is_pure = not overrides_play(chart, Chart)
+        self._calls = not self.is_pure and getattr(chart.predict, "__func__", None) is Chart.predict
+        self._predicts = PredictPolicy(chart, game, wrapper, deterministic=deterministic, is_pure=False)
+        self.plays_alone = self._calls
+        if self.is_pure and self.sees_first_fields:
             self.chart, self.playbook = chart, chart.playbook
-            self.compiled = by_playbooks(chart.playbook.ravel(), self._bet)
+            self.compiled = by_playbooks(chart.playbook.ravel(), game.flat_bet)
+
+    def start(self) -> None:
+        self._predicts.start()
 
     def act(self, observations: Any, masks: Array, starts: Array) -> Array:
-        moves = self._chart.predict(self.game.hands_of(observations))[0]
-        return np.where(self.game.awaits_bet(observations), self._bet, moves)
+        hands = self.game.hands_of(np.asarray(observations))
+        moves = (
+            np.array([self._chart(hand) for hand in hands]) if self._calls else self._predicts.act(hands, masks, starts)
+        )
+        return np.where(self.game.awaits_bet(observations) & (moves < MOVES), self.game.flat_bet, moves)
 
 
 class FunctionPolicy(Policy):
+    """It is given an observation and, if it has arguments of those names, ``action_mask`` and ``env``."""
+
     plays_alone = True
 
     def __init__(self, function: Callable[..., Any], game: Game, wrapper: Wrapper | None) -> None:
         super().__init__(game, wrapper)
         self._function = function
+        try:
+            others = list(inspect.signature(function).parameters.values())[1:]
+        except ValueError:  # some built-in functions do not say
+            others = []
+        self._mask_name = next((each.name for each in others if each.name in MASK_NAMES), None)
+        self._takes_env = any(each.name == "env" and each.default in (each.empty, None) for each in others)
+        for each in others:
+            is_needed = each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+            if is_needed and each.name not in (self._mask_name, "env"):
+                raise ValueError(
+                    f"a policy is given the observation, and may take action_mask and env, but not {each.name}"
+                )
 
     def act_at(self, envs: Sequence[Env], observations: Sequence[Any], starts: Sequence[bool]) -> Any:
-        return (self._function(observations[0]),)
+        extras: dict[str, Any] = {"env": envs[0]} if self._takes_env else {}
+        if self._mask_name:
+            extras[self._mask_name] = mask_of(envs[0]).astype(np.int8)  # as in an info, for `action_space.sample`
+        return (self._function(observations[0], **extras),)
 
 
 class PredictPolicy(Policy):
@@ -54,7 +84,7 @@ class PredictPolicy(Policy):
         self.is_pure = deterministic and is_pure
         self._state: Any = None
 
-    def start(self, seed: int) -> None:
+    def start(self) -> None:
         self._state = None
 
     def act(self, observations: Any, masks: Array, starts: Array) -> Array:
@@ -62,7 +92,7 @@ class PredictPolicy(Policy):
             "state": self._state,
             "episode_start": starts,
             "deterministic": self._deterministic,
-            "action_masks": masks,
+            **dict.fromkeys(MASK_NAMES[:2], masks),
         }
         try:
             answer = self._predict(observations, **{name: offered[name] for name in offered if name in self._takes})
@@ -72,10 +102,29 @@ class PredictPolicy(Policy):
             self._takes.remove("action_masks")
             return self.act(observations, masks, starts)
         if not isinstance(answer, tuple) or len(answer) != 2 or np.size(answer[0]) != len(masks):
-            raise ValueError(
+            raise PolicyError(
                 "predict() is given a batch of observations, and must return (an action for each, state); "
                 "pass a policy that takes one observation at a time as a function"
             )
         actions, self._state = answer
         self.is_pure = self.is_pure and self._state is None
         return np.reshape(actions, -1)
+
+
+def require_spaces(trained: Any, env: Env) -> None:
+    """Refuse a model that says that it was trained on other spaces than those of ``env``."""
+    for name in ("observation_space", "action_space"):
+        ours, theirs = getattr(env, name), getattr(trained, name, None)
+        if not isinstance(theirs, gymnasium.Space):
+            continue
+        if ours.shape != theirs.shape:
+            difference = f"has the shape {theirs.shape}, and this game's has {ours.shape}"
+        elif type(ours) is type(theirs) and isinstance(ours, spaces.Box | spaces.Discrete) and ours != theirs:
+            other = "other bounds than this game's, as for another observation="
+            difference = f"has {other}" if isinstance(ours, spaces.Box) else f"is {theirs}, and this game's is {ours}"
+        else:
+            continue
+        raise ValueError(
+            f"the policy's {name} {difference}: give the environment, the settings and the wrapper= that it was "
+            "trained with"
+        )

@@ -1,22 +1,24 @@
 """Getting a policy's actions for the tables of a ``Batch``, which only its owner steps."""
 
 from collections import deque
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 from gymnasium.wrappers import FlattenObservation
 
 from blackjack_env._util.types import Array
-from blackjack_env.engine.observation import FIRST_FINISHED
+from blackjack_env.engine.records import from_bytes
 from blackjack_env.envs.batch import Batch
+from blackjack_env.envs.encoding import OneHot
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.policies.compiled import ASK
-from blackjack_env.policies.policy import Env, Policy
-from blackjack_env.wrappers import Tabular
+from blackjack_env.policies.policy import Env, Policy, PolicyError, View
+from blackjack_env.wrappers import MaskInObservation, Tabular
 
 _WRAPPED_TABLES = 128
+_PATIENCE = 20  # calls of `actions`
 _STEPS_AT_ONCE = 512  # over all the wrapped tables
 
 
@@ -29,6 +31,9 @@ class Runner(Protocol):
 
     def actions(self, batch: Batch) -> Array:
         """A row for each table: its next actions, in order, and then ``ASK`` to fill the row."""
+
+    def check(self, batch: Batch) -> None:
+        """Once those are made: refuse if the policy was really playing some other cards."""
 
 
 def runner_for(policy: Policy, tables: int) -> Runner:
@@ -44,18 +49,44 @@ class NativeRunner:
 
     most_rounds = 10**7
 
-    def __init__(self, policy: Policy, tables: int, views: list[Callable[[Array], Array]]) -> None:
+    def __init__(self, policy: Policy, tables: int, views: list[View]) -> None:
         self._policy, self.tables, self._views = policy, tables, views
 
     def start(self, seeds: list[int]) -> None:
-        self._policy.start(seeds[0])
+        self._policy.start()
 
     def actions(self, batch: Batch) -> Array:
-        observations, masks = batch.look()
-        for view in self._views:
-            observations = view(observations)
         starts = batch.games["steps"] == batch.games["began"]
-        return batch.checked(self._policy.act(observations, masks.view(np.bool_), starts))[:, None]
+        observations, masks = batch.look()
+        observations, masks = batch.game.encoded(observations), masks.view(np.bool_)
+        for view in self._views:
+            observations = view(observations, masks)
+        try:
+            actions = self._policy.act(observations, masks, starts)
+        except PolicyError:
+            raise
+        except Exception as error:
+            raise PolicyError.of(error, self._moment_of_failure(batch, observations, masks)) from error
+        return batch.checked(actions)[:, None]
+
+    def _moment_of_failure(self, batch: Batch, observations: Any, masks: Array) -> str:
+        """Ask about the tables one by one."""
+        for row in range(batch.size):
+            rows = slice(row, row + 1)
+            one = (
+                {key: part[rows] for key, part in observations.items()}
+                if isinstance(observations, dict)
+                else observations[rows]
+            )
+            try:
+                self._policy.start()
+                self._policy.act(one, masks[rows], np.ones(1, bool))
+            except Exception:
+                return batch.game.moment(batch.games[row])
+        return ""
+
+    def check(self, batch: Batch) -> None:
+        """The policy has no other tables."""
 
 
 class _Watched(TableEnv):
@@ -85,45 +116,69 @@ class WrappedRunner:
         self._envs = [policy.wrap(table) for table in self._bare]
 
     def start(self, seeds: list[int]) -> None:
-        self._policy.start(seeds[0])
+        self._policy.start()
         self._seen = [env.reset(seed=seed)[0] for env, seed in zip(self._envs, seeds, strict=True)]
-        self._starts = [True] * self.tables
+        self._starts, self._idle = [True] * self.tables, 0
 
     def actions(self, batch: Batch) -> Array:
-        envs, seen, starts, act = self._envs, self._seen, self._starts, self._policy.act_at
+        envs, seen, starts, policy = self._envs, self._seen, self._starts, self._policy
         for _ in range(_STEPS_AT_ONCE // self.tables):
-            for row, action in enumerate(act(envs, seen, starts)):
+            for row, action in enumerate(ask(policy, envs, seen, starts)):
                 seen[row], _, starts[row], truncated, _ = envs[row].step(action)
                 if starts[row]:
                     seen[row] = envs[row].reset()[0]
                 elif truncated:
                     raise ValueError("the wrapper cut an episode short, which would bias the score")
-        actions = np.full((self.tables, max(len(table.actions) for table in self._bare)), ASK)
+        most = max(len(table.actions) for table in self._bare)
+        self._idle = 0 if most else self._idle + 1
+        if self._idle > _PATIENCE:
+            raise ValueError("the wrapper never passes an action on to the environment")
+        actions = np.full((self.tables, most), ASK)
         for row, table in enumerate(self._bare):
             actions[row, : len(table.actions)], table.actions = table.actions, []
         return actions
 
+    def check(self, batch: Batch) -> None:
+        ours = batch.games.view(np.uint8).reshape(batch.size, -1)
+        for table, record in zip(self._bare, ours, strict=True):
+            if table.record != record.tobytes() and from_bytes(table.record, batch.game.record)["in_play"][0]:
+                raise ValueError(
+                    "the wrapper or the policy changes the cards: it reseeds, stacks, steps the real table or starts "
+                    "again in the middle of an episode, so its score would not be the game's. Plan on env.clone(), "
+                    "and leave out wrappers that only record, such as Minari's"
+                )
 
-def _batched_views(env: Env) -> list[Callable[[Array], Array]] | None:
+
+def ask(policy: Policy, envs: list[Env], seen: list[Any], starts: list[bool]) -> Any:
+    """``act_at``, with the hand in the message if it fails."""
+    try:
+        return policy.act_at(envs, seen, starts)
+    except PolicyError:
+        raise
+    except Exception as error:
+        if len(envs) > 1:
+            for row in range(len(envs)):
+                policy.start()
+                ask(policy, envs[row : row + 1], seen[row : row + 1], [True])
+        record = from_bytes(cast(TableEnv, envs[0].unwrapped).record, policy.game.record)[0]
+        raise PolicyError.of(error, policy.game.moment(record) if len(envs) == 1 else "") from error
+
+
+def _batched_views(env: Env) -> list[View] | None:
     """What the wrappers do to a batch of observations, innermost first; ``None`` unless all are known."""
-    views: list[Callable[[Array], Array]] = []
+    views: list[View] = []
     while isinstance(env, gymnasium.Wrapper):
-        if type(env) is Tabular:
-            views.insert(0, lambda batch: batch[:, :FIRST_FINISHED])
-        elif type(env) is not FlattenObservation:
+        space = env.env.observation_space
+        if type(env) in (Tabular, MaskInObservation):
+            views.insert(0, env.in_batches)  # type: ignore[attr-defined]
+        elif type(env) is not FlattenObservation or isinstance(space, spaces.Dict):
             return None
-        elif not isinstance(space := env.env.observation_space, gymnasium.spaces.Box):
-            views.insert(0, _one_hot([field.n for field in space], env.observation_space.dtype))  # type: ignore[attr-defined]
+        elif not isinstance(space, spaces.Box):
+            views.insert(0, _flattened([field.n for field in space], env.observation_space.dtype))  # type: ignore[attr-defined]
         env = env.env
     return views
 
 
-def _one_hot(sizes: list[int], dtype: Any) -> Callable[[Array], Array]:
-    offsets = np.cumsum([0, *sizes])
-
-    def view(batch: Array) -> Array:
-        flat = np.zeros((len(batch), offsets[-1]), dtype)
-        np.put_along_axis(flat, batch + offsets[:-1], 1, axis=1)
-        return flat
-
-    return view
+def _flattened(levels: list[int], dtype: Any) -> View:
+    one_hot = OneHot(("",) * len(levels), tuple(levels), np.zeros(len(levels)), np.array(levels) - 1)
+    return lambda observations, _masks: one_hot(np.ascontiguousarray(observations)).astype(dtype, copy=False)

@@ -1,13 +1,14 @@
 """Regret in a user's own training log."""
 
-import functools
+import inspect
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
 from blackjack_env._util.checks import whole
+from blackjack_env.policies.door import as_policy, game_for
 from blackjack_env.policies.policy import Wrapper
-from blackjack_env.scoring.evaluation import evaluate
+from blackjack_env.scoring.evaluation import check_enough, evaluate
 
 
 class RegretCallback(BaseCallback):
@@ -18,7 +19,7 @@ class RegretCallback(BaseCallback):
 
     Args:
         eval_freq: Steps between scores, added up over all the environments.
-        wrapper: What the environment was wrapped in, as for ``evaluate``.
+        wrapper: As for ``evaluate``, if it is not that of the training environment.
         rounds: The rounds of each score.
         verbose: 1 prints each score.
         options: Other arguments of ``evaluate``.
@@ -42,13 +43,13 @@ class RegretCallback(BaseCallback):
         self._options = {"wrapper": wrapper, "rounds": rounds, "progress": False, **options}
 
     def _on_training_start(self) -> None:
-        if not self.training_env.has_attr("game"):
-            raise ValueError("RegretCallback needs a model that trains on one of blackjack_env's environments")
-        game = self.training_env.get_attr("game", 0)[0]
-        self._arguments = {"env_id": game.id, **game.settings, **self._options}
         self._due = self.model.num_timesteps + self.eval_freq
-        trial: dict[str, Any] = self._arguments | {"rounds": 1}  # a forgotten wrapper fails now, not after training
-        evaluate(self._policy(), **trial)
+        # Whatever cannot be scored fails now, and not after training.
+        options, own = self._options, inspect.signature(evaluate).parameters
+        game = game_for(self.model, options.get("env_id"), {name: options[name] for name in options if name not in own})
+        as_policy(self.model, game, options["wrapper"])
+        if self._options["rounds"] is not None:
+            check_enough(self._options["rounds"], game)
 
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._due:
@@ -59,25 +60,11 @@ class RegretCallback(BaseCallback):
     def _on_training_end(self) -> None:
         self._score()
 
-    def _policy(self) -> Any:
-        normalizer = self.model.get_vec_normalize_env()
-        return _Normalized(self.model, normalizer) if normalizer and normalizer.norm_obs else self.model
-
     def _score(self) -> None:
-        score = evaluate(self._policy(), **self._arguments)
+        score = evaluate(self.model, **self._options)
         self.history.append((self.num_timesteps, score))
         for name, value in score.figures().items():
             self.logger.record(f"blackjack/{name}", value)
         self.logger.dump(self.num_timesteps)
         if self.verbose:
             print(f"After {self.num_timesteps:,} steps:\n{score}")
-
-
-class _Normalized:
-    """A model behind the ``VecNormalize`` that it trains with."""
-
-    def __init__(self, model: Any, normalizer: Any) -> None:
-        def predict(observation: Any, **arguments: Any) -> Any:
-            return model.predict(normalizer.normalize_obs(observation), **arguments)
-
-        self.predict = functools.wraps(model.predict)(predict)  # so that it is offered the same arguments

@@ -15,6 +15,7 @@ from blackjack_env._util.types import Array
 from blackjack_env.engine.jit import inline
 
 Z95 = 1.959963984540054
+FEWEST_SHOES = 30  # with fewer, an interval would cover far less often than it says
 
 
 class Estimate(NamedTuple):
@@ -40,7 +41,7 @@ def add_shoe(moments: Array, totals: tuple[float, ...] | Array) -> None:
 
 
 def ratio(moments: Array, top: int, bottom: int, less: tuple[int, int] | None = None) -> Estimate:
-    """One total over another, ``less`` a second such ratio. With a single shoe the error is infinite."""
+    """One total over another, ``less`` a second such ratio. With too few shoes the error is infinite."""
     sums, products = moments[0], moments + np.triu(moments, 1).T
     value, slope = 0.0, np.zeros(len(sums))
     for sign, (above, below) in [(1, (top, bottom)), *([(-1, less)] if less else [])]:
@@ -49,7 +50,7 @@ def ratio(moments: Array, top: int, bottom: int, less: tuple[int, int] | None = 
             slope[above] += sign / sums[below]
             slope[below] -= sign * sums[above] / sums[below] ** 2
     shoes = sums[0]
-    variance = max(slope @ products @ slope, 0.0) * shoes / (shoes - 1) if shoes > 1 else math.inf
+    variance = max(slope @ products @ slope, 0.0) * shoes / (shoes - 1) if shoes >= FEWEST_SHOES else math.inf
     return Estimate(float(value), math.sqrt(variance))
 
 

@@ -145,6 +145,7 @@ class Recording:
         runner.start(seeds)
         while logs["shoes_left"].any():
             play_on(runner.actions(batch))
+            runner.check(batch)
             self.plan.update(completed=self.shoes)
 
     def _deal(self, seeds: list[int], shoes: int, sums: Array) -> tuple[Batch, Array, Callable[[Array], None]]:

@@ -1,8 +1,12 @@
 """What every game's score has."""
 
+import html
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from numbers import Real
+from typing import Any
 
+from blackjack_env._util.checks import one_of
+from blackjack_env._util.extras import needs_extra
 from blackjack_env.envs.game import Game
 from blackjack_env.game.rules import Rules
 from blackjack_env.scoring.ratios import interval
@@ -43,9 +47,6 @@ class Score:
     def lines(self) -> list[str]:
         raise NotImplementedError
 
-    def for_bankroll(self, bankroll: float) -> Self:
-        raise ValueError(f"a bankroll is for the risk of ruin, which {self.game.id} does not have")
-
     def to_dict(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return (
@@ -53,6 +54,21 @@ class Score:
             | values
             | {"game": str(self.game)}
         )
+
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        figures = {name: value for name, value in self.to_dict().items() if isinstance(value, str | Real)}
+        return {"summary": [figures]}
+
+    def to_frame(self, table: str = "summary") -> Any:
+        """A pandas ``DataFrame``: one row of figures, or another of its ``tables``, such as ``"mistakes"``."""
+        with needs_extra("notebook"):
+            import pandas
+
+        tables = self.tables()
+        return pandas.DataFrame(tables[one_of("table", table, tables)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
     def __repr__(self) -> str:
         illegal = [f"Illegal actions: {self.illegal_rate:.2%} of decisions"] if self.illegal_rate else []

@@ -20,7 +20,7 @@ from blackjack_env.engine.round import set_table
 from blackjack_env.game.rules import MAX_HANDS, Rules, RulesLike
 from blackjack_env.game.terms import BLACKJACK, Outcome
 from blackjack_env.scoring.ratios import add_shoe, interval, moments_for, ratio
-from blackjack_env.strategy.chart import Chart
+from blackjack_env.strategy.chart import Chart, overrides_play
 
 # Apart from a natural's payout, a round's result is a whole number of half bets, this many at most.
 _HALVES = 2 * (2 * MAX_HANDS + 1)
@@ -81,10 +81,10 @@ def simulate(
         workers: Threads; by default one for each core.
         progress: Whether a terminal shows a bar.
     """
-    if not isinstance(chart, Chart):
+    if not isinstance(chart, Chart) or overrides_play(chart, Chart):
         raise ValueError("simulate plays a Chart and nothing else; evaluate scores any policy")
     rules, rounds, seed = Rules.of(rules), check_rounds(rounds), check_seed(seed)
-    penetration, playbook = share("penetration", penetration), chart.playbook.ravel()
+    penetration, playbook = share("penetration", penetration), chart.under(rules).playbook.ravel()
 
     def play(chunk_seed: int, count: int) -> tuple[Array, Array]:
         tables, sums = np.zeros(1, TABLE), (np.zeros_like(tally), np.zeros_like(moments))

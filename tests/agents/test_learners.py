@@ -135,7 +135,7 @@ def test_the_casino_counts_steps_through_every_interface_and_on_copies():
 
 def test_a_users_counting_system_sets_its_bets_and_plays():
     game = game_of(COUNTING, bets=(0, 1, 5, 10))
-    system = CountingSystem(ramp={-1: 1, 2: 6, 4: 50}, plays=[("soft 19", 6, 1, "Ds", "S")], insure_at=None)
+    system = CountingSystem(ramp={-1: 1, 2: 5, 4: 10}, plays=[("soft 19", 6, 1, "Ds", "S")], insure_at=None)
     assert [system.bet(count, game) for count in (-2, -1, 1, 2, 4)] == [0, 1, 1, 5, 10]
     assert [system.chart(count, game)["A,8", 6] for count in (0, 1)] == ["S", "Ds"]
     assert not system.chart(20, game).insures

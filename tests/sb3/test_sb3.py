@@ -15,6 +15,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 from blackjack_env import evaluate
 from blackjack_env.sb3 import RegretCallback, make_vec_env
+from blackjack_env.wrappers import Tabular
 
 FULL, COUNTING = IDS = ("Blackjack-Full-v0", "Blackjack-Counting-v0")
 
@@ -87,14 +88,14 @@ def test_a_sampling_or_recurrent_network_is_not_scored_as_a_deterministic_one():
 def test_a_forgotten_wrapper_is_named():
     model = DQN("MlpPolicy", FlattenObservation(gymnasium.make(FULL)), buffer_size=10)
     with pytest.raises(ValueError, match="wrapper="):
-        evaluate(model)
+        evaluate(model.policy)
     with pytest.raises(ValueError, match="wrapper="):
-        model.learn(10**9, RegretCallback(10**9))
+        model.learn(10**9, RegretCallback(10**9, wrapper=Tabular))
 
 
 def test_a_model_is_not_scored_on_another_kind_of_observation():
-    with pytest.raises(ValueError, match="observation_space"):
-        evaluate(PPO("MlpPolicy", make_vec_env(COUNTING, observation="cards")), COUNTING)
+    with pytest.raises(ValueError, match="observation_space has other bounds"):
+        evaluate(PPO("MlpPolicy", make_vec_env(COUNTING, observation="cards")), observation="composition")
 
 
 @pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])

@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 from gymnasium.wrappers import FlattenObservation, TimeLimit, TransformObservation
 
-from blackjack_env import Action, Observation, Rules, evaluate, simulate, solve
+from blackjack_env import Action, Chart, Observation, Rules, evaluate, simulate, solve
 from blackjack_env._util.seeds import derive_seed
 from blackjack_env.agents.baselines import RandomPlayer
 from blackjack_env.agents.counter import FAB_4, HI_LO, ILLUSTRIOUS_18, CountingSystem
 from blackjack_env.envs.lookup import game_of
 from blackjack_env.game.cards import points_of
+from blackjack_env.game.ids import FULL
 from blackjack_env.policies.door import as_policy
 from blackjack_env.scoring.counting.ledger import AIDS, LEDGER
 from blackjack_env.scoring.recording import Plan, Recording
@@ -151,7 +152,11 @@ def test_with_a_cut_card_a_chart_is_simulated_beside_basic_strategy_on_the_same_
         (lambda _: 9, {}, "9 is not an action"),
         (Batched(lambda _: 0), {}, "an action for each"),
         (BASIC, {"env_id": "Blackjack-v1"}, "not one of this package's"),
-        (HI_LO, {}, "plays Blackjack-Counting-v0"),
+        (HI_LO, {"env_id": FULL}, "plays Blackjack-Counting-v0"),
+        (HI_LO, {"rounds": 100}, "an honest interval takes"),
+        (BASIC, {"rounds": 1, "penetration": 0.75}, "an honest interval takes"),
+        (BASIC, {"workers": 0}, "workers must be"),
+        (CountingSystem(ramp={1: 3, 2: 6}), {"bets": (1, 2, 6)}, "the ramp bets 3"),
         (lambda _: 1, {"wrapper": lambda env: TimeLimit(env, 1)}, "cut an episode short"),
     ],
 )
@@ -228,3 +233,35 @@ def test_a_chart_is_a_flat_bettor():
     assert score.mean_bet == 2
     assert score.standard_deviation == pytest.approx(2 * 1.154, abs=0.01)
     assert Observation._fields == gymnasium.make(COUNTING).unwrapped.fields[:18]
+
+
+def test_a_ramp_brings_its_own_bets():
+    score = evaluate(CountingSystem(ramp={1: 3, 2: 6, 3: 12}), rounds=10**5)
+    assert [row.mean_bet for row in score.by_true_count if 0 <= row.true_count <= 3] == [1, 3, 6, 12]
+
+
+def test_a_system_that_is_told_not_to_insure_never_does():
+    assert not CountingSystem(insure_at=False).chart(40, game_of(COUNTING)).insures
+    with pytest.raises(ValueError, match="the count from which to insure"):
+        CountingSystem(insure_at=True)
+
+
+@pytest.mark.parametrize("kind", ["hi-lo", "cards"])
+def test_a_counter_refuses_another_kind_of_observation(kind):
+    with pytest.raises(ValueError, match=r"has 30 fields|reads observation='composition'"):
+        HI_LO.at(gymnasium.make(COUNTING))(gymnasium.make(COUNTING, observation=kind).reset(seed=0)[0])
+
+
+def test_cells_that_play_never_reached_are_marked_in_every_form(tmp_path):
+    score = evaluate(lambda _: Action.STAND, rounds=50_000)
+    assert "hard 20  ·  ·  ·" in str(score.chart)
+    assert score.to_dict()["chart"]["hard 20"] == [None] * 10
+    score.chart.to_csv(tmp_path / "chart.csv")
+    assert Chart.from_csv(tmp_path / "chart.csv").unvisited == set(score.unvisited)
+
+
+def test_in_a_notebook_a_score_is_its_framed_chart_and_a_data_frame():
+    score = evaluate(TIMID)
+    assert score._repr_html_().count("box-shadow") == 3
+    assert score.to_frame().loc[0, "regret"] == score.regret
+    assert score.to_frame("cells").query("cost > 0")["hand"].tolist() == ["hard 11", "hard 16", "pair 8"]

@@ -1,12 +1,19 @@
 """solve, simulate, evaluate, compare and play, with their flags, files and reports."""
 
+import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
-from blackjack_env import Chart, DealerRule, Rules, solve
+from blackjack_env import Chart, DealerRule, Rules, evaluate, solve
+from blackjack_env.envs.lookup import game_of
+from blackjack_env.game.ids import COUNTING
+from blackjack_env.training import Run, report
+from blackjack_env.training.cli.terminal import wrapped
 from tests.commands import STORED, as_json, blackjack
+from tests.test_installs import run
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -66,6 +73,13 @@ def test_a_bad_file_is_named(text, message):
         ("train --agent ppo --device abacus", "cannot use the device 'abacus'"),
         (f"evaluate {STORED}/linear --observation hi-lo", "needs more than the Hi-Lo count"),
         (f"evaluate {STORED}/ppo-counting --bets 0,1,2,4", "only as it was trained to"),
+        ("train --device cuda", "--device has no effect on q-learning"),
+        ("evaluate basic --bankroll 10", "has no bets"),
+        ("evaluate basic --wrapper blackjack_env.wrappers:Tabular", "--wrapper has no effect"),
+        ("evaluate nowhere.py:policy", "cannot load nowhere.py:policy"),
+        ("solve --decks 2 --composition 9,9,9,9,9,9,9,9,9,9", "--decks has no effect"),
+        ("play basic --chips 5", "--chips has no effect"),
+        ("play --delay 5", "--delay has no effect"),
         ("train --resume nowhere", "nowhere is not a run"),
     ],
 )
@@ -98,7 +112,7 @@ def test_a_report_is_one_file_with_marked_cells_and_users_text_stays_text():
     name = "<b>$x^$[red]"
     blackjack(f"train --steps 1e5 --out '{name}'")
     table = blackjack(f"compare '{name}' --rounds 5000 --report page.html")
-    assert re.findall(r"^ (\S+) .*%", table, re.MULTILINE)[1:] == [
+    assert re.findall(r"^(\S+) .*%", table, re.MULTILINE)[1:] == [
         "basic",
         name,
         "mimic-dealer",
@@ -134,9 +148,124 @@ def test_play_hints_refuses_and_prices_each_mistake():
     assert f"Hint: double {values[2]:+.1%}" in output
     assert "not a pair" in output
     assert f"double was better, by {values[2] - values[0]:.2%} of the bet" in output
-    assert f"+100 chips in 1 round(s). 1 mistake(s) in 1 decision(s) cost {100 * (values[2] - values[0]):.2f}" in output
+    assert f"+100 chips in 1 round. 1 mistake in 1 decision cost {100 * (values[2] - values[0]):.2f}" in output
 
 
 def test_a_policy_can_be_watched():
     assert "It plays stand: double was better" in blackjack("play mimic-dealer --cards 'A 6 7 T' --rounds 1")
     assert as_json("play hi-lo --observation cards --cards 'A 9 K 7' --rounds 1") == {"rounds": 1, "won": 1.5}
+
+
+def test_several_files_of_options_are_merged_and_none_is_dropped():
+    Path("casino.toml").write_text('decks = 2\ndealer = "H17"')
+    Path("hyper.toml").write_text('steps = 1000\nout = "runs/\u03b10.1"', encoding="utf-8")
+    result = as_json("train --rules casino.toml --config hyper.toml")
+    assert (result["rules"]["decks"], result["run"], result["steps"] < 2000) == (2, "runs/\u03b10.1", True)
+    Path("other.toml").write_text("decks = 3\nbets = [1, 2]")
+    assert "decks is given twice, as 2 and 3" in blackjack(
+        "evaluate basic --rules casino.toml --rules other.toml", code=1
+    )
+    assert "simulate has no use for bets" in blackjack("simulate --rules other.toml", code=1)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("evaluate basic --seed 1 --seed 2", "--seed is given 2 times"),
+        ("solve --peek --no-peek", "--peek is given 2 times"),
+        ("train --steps 1e999999999", "is not a whole number below"),
+        ("evaluate basic random", "compare takes several"),
+    ],
+)
+def test_a_misused_option_is_named(line, message):
+    assert message in blackjack(line, code=2)
+
+
+def test_a_ramp_in_a_file_makes_the_bets():
+    Path("ramp.toml").write_text("insure_at = false\nramp = {1=3, 2=6, 3=12}")
+    assert as_json("evaluate ramp.toml --rounds 1e4")["bets"] == [1, 3, 6, 12]
+    assert "the ramp bets 3" in blackjack("evaluate ramp.toml --bets 1,2,4,8", code=1)
+
+
+def test_a_report_replaces_only_a_report():
+    Path("mine.html").write_text("<p>My own page</p>")
+    assert "not one of our reports" in blackjack("evaluate basic --report mine.html", code=1)
+    assert Path("mine.html").read_text() == "<p>My own page</p>"
+    for policy in ("basic", "never-bust"):
+        blackjack(f"evaluate {policy} --report ours.html")
+    assert "never-bust" in Path("ours.html").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits files as Linux does")
+def test_a_write_that_fails_names_its_file_and_leaves_none(folder):
+    script = (
+        "import resource, signal; from blackjack_env import solve; from blackjack_env.training.cli.main import main\n"
+        "solve().basic_strategy; signal.signal(signal.SIGXFSZ, signal.SIG_IGN)\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); main(['solve', '--csv', 'basic.csv'])"
+    )
+    assert "cannot write: File too large: 'basic.csv'" in run(sys.executable, "-c", script, code=1)
+    assert not any(folder.iterdir())
+
+
+def test_a_terminal_without_unicode_gets_letters_and_plain_json():
+    command = sys.executable, "-m", "blackjack_env.training"
+    assert "AS 7D (soft 18)" in run(*command, "play", "basic", "--cards", "AS 6H 7D", PYTHONIOENCODING="cp1252")
+    solve().basic_strategy.to_csv("\u03b1.csv")
+    assert (
+        json.loads(run(*command, "evaluate", "\u03b1.csv", "--json", PYTHONIOENCODING="cp1252"))["policy"]
+        == "\u03b1.csv"
+    )
+
+
+def test_an_offer_takes_yes_or_no():
+    output = blackjack("play --insurance --cards 'T A 9 K  T A 9 K' --penetration 1", "10\ny\n10\nno\nq\n")
+    assert re.findall(r"You (\w+):", output) == ["insure", "stand"]
+
+
+def test_long_lines_break_between_words(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    lines = wrapped(text := str(game_of(COUNTING, surrender="late"))).splitlines()
+    assert (max(map(len, lines)) <= 80, " ".join(lines).split()) == (True, text.split())
+
+
+MINE = """
+import numpy as np
+from blackjack_env.wrappers import Tabular
+
+print("loaded")
+table = np.zeros((32, 11, 2), int)
+
+
+def by_key(key):
+    return {key: int(key[0] < 17)}[key]
+
+
+def made():
+    return lambda observation, action_mask: int(observation[0] < 17)
+"""
+
+
+def test_the_commands_take_a_users_own_python():
+    Path("mine.py").write_text(MINE)
+    assert as_json("evaluate mine.py:table")["exact"]
+    mimic = as_json("evaluate mimic-dealer")["regret"]
+    assert as_json("evaluate mine:by_key --wrapper mine:Tabular --rounds 5e4")["regret"] == pytest.approx(
+        mimic, abs=1e-3
+    )
+    assert "mine.py:made" in blackjack("compare mine.py:made --no-baselines --rounds 1000 --report page.html")
+    assert "It plays hit: stand was better" in blackjack(
+        "play mine:by_key --wrapper mine:Tabular --cards 'T 6 5' --rounds 1"
+    )
+
+
+def test_report_makes_the_commands_page_from_python():
+    blackjack(f"compare {STORED / 'q-learning'} never-bust --rounds 1000 --report command.html")
+    rules = Run.open(STORED / "q-learning").config.game.rules
+    scores = report({str(STORED / "q-learning"): Run.open(STORED / "q-learning")}, "python.html", rounds=1000)
+    assert Path("python.html").read_text() == Path("command.html").read_text()
+    assert set(
+        report({"mine": scores["basic"], "stand": lambda _: 0}, "python.html", rounds=1000, baselines=False)
+    ) == {"mine", "stand"}
+    with pytest.raises(ValueError, match="differ in decks"):
+        report({"one": scores["basic"], "other": evaluate(solve().basic_strategy, rules=rules, decks=3)}, "python.html")

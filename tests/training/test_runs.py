@@ -93,7 +93,7 @@ def edit(old, new):
         ("run.json", edit(b'"format": 1', b'"format": 2'), "format 2, and this release reads 1"),
         ("run.json", edit(b"Blackjack-Full-v0", b"this:Blackjack-Full-v0"), "env_id"),
         ("run.json", edit(b'"q-learning"', b'"os:getcwd"'), "agent must be one of"),
-        ("run.json", edit(b'"peek": true', b'"render_mode": "human"'), "unknown setting 'render_mode'"),
+        ("run.json", edit(b'"peek": true', b'"render_mode": "human"'), "render_mode has no use here"),
     ],
 )
 def test_a_damaged_run_gets_a_clear_error(name, damage, message):
@@ -105,3 +105,26 @@ def test_a_damaged_run_gets_a_clear_error(name, damage, message):
 def test_a_network_is_scored_under_other_rules_but_not_on_other_observations():
     assert as_json(f"evaluate {STORED / 'ppo'} --no-peek --rounds 5000")["rules"]["peek"] is False
     assert "only as it was trained to" in blackjack(f"evaluate {STORED / 'ppo'} --env Blackjack-Counting-v0", code=1)
+
+
+def test_an_unfinished_run_says_how_far_it_got(monkeypatch):
+    def interrupt(run, learner, progress, save=Run.save):
+        save(run, learner, progress)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "save", interrupt)
+        blackjack("train --steps 1e6 --out run", code=130)
+    assert [as_json("evaluate run")[name] for name in ("finished", "budget")] == [False, 10**6]
+    assert "run (unfinished: 0.39% of its steps)" in blackjack("compare run --rounds 1000 --report page.html")
+    assert "unfinished: 0.39%" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize("change", [edit(b'"q-learning"', b'"sarsa"'), edit(b'"decks": 6', b'"decks": 1')])
+def test_an_edited_run_json_is_noticed(change):
+    blackjack("train --steps 1000 --out run")
+    Path("run/run.json").write_bytes(change(Path("run/run.json").read_bytes()))
+    score = Path("run/score.json").read_bytes()
+    for line in ("evaluate run", "train --resume run"):
+        assert "another agent, seed, rule or option" in blackjack(line, code=1)
+    assert Path("run/score.json").read_bytes() == score

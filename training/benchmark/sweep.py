@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from blackjack_env.kit.basics import progress_bar
+from blackjack_env.kit.basics import progress_bar, write_atomically
 from blackjack_env.kit.games import mean_and_margin
 from blackjack_env.training.benchmark.suite import VERSION, Task
 from blackjack_env.training.benchmark.trials import Trial, TrialResult
-from blackjack_env.training.files import locked, write_atomically, write_csv
+from blackjack_env.training.files import locked, write_csv
 
 Results = list[tuple[Trial, TrialResult]]
 COLUMNS = (

@@ -25,7 +25,7 @@ from blackjack_env.training.benchmark.suite import CHECKPOINTS, VERSION, Task
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Score(BaseModel):
+class Checkpoint(BaseModel):
     budget: int  # the steps allowed so far
     steps: int  # those counted
     value: float
@@ -36,7 +36,7 @@ class Score(BaseModel):
 class TrialResult(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
-    scores: list[Score] = []
+    scores: list[Checkpoint] = []
     error: str | None = None
 
 
@@ -67,7 +67,7 @@ def run_trial(trial: Trial) -> TrialResult:
             return TrialResult(error=traceback.format_exc())
 
 
-def _train_and_score(trial: Trial) -> list[Score]:
+def _train_and_score(trial: Trial) -> list[Checkpoint]:
     task, scores, seconds, budget = trial.task, [], 0.0, 0
     make = trial.agent.load()  # first, as it may import torch
     seed = derive_seed(trial.seed) % 2**31  # table i gets seed + i, so neighbouring seeds would share their cards
@@ -94,5 +94,5 @@ def _train_and_score(trial: Trial) -> list[Score]:
             **task.settings,
         )
         value, error = getattr(score, casino.game.metric.name), score.standard_error
-        scores.append(Score(budget=budget, steps=steps, value=value, standard_error=error, train_seconds=seconds))
+        scores.append(Checkpoint(budget=budget, steps=steps, value=value, standard_error=error, train_seconds=seconds))
     return scores

@@ -10,10 +10,18 @@ import click
 from blackjack_env.agents.catalogue import BASELINES, LEARNERS
 from blackjack_env.kit.basics import cores
 from blackjack_env.training.benchmark.suite import QUICK_TASKS, TASKS
-from blackjack_env.training.cli.flags import choice, config_flag, json_flag, print_json, workers_flag
+from blackjack_env.training.cli.flags import (
+    Command,
+    choice,
+    config_flag,
+    json_flag,
+    print_json,
+    refuse_given,
+    workers_flag,
+)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option(
     "--agent",
     multiple=True,
@@ -38,7 +46,7 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
     from blackjack_env.training.benchmark.trials import Trial
     from blackjack_env.training.benchmark.workers import run_locally, run_on_cluster
     from blackjack_env.training.cli.terminal import show, table_of
-    from blackjack_env.training.reports.pages import write_sweep
+    from blackjack_env.training.reports.pages import require_ours, write_sweep
 
     specs = list(dict.fromkeys(map(AgentSpec.named, agent or _our_agents())))
     tasks = [
@@ -52,7 +60,10 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
         Trial(spec, each, seed) for each in tasks for spec in specs for seed in each.seeds if spec.enters(each.env_id)
     ]
     out = out or Path("results", suite_name(tasks[0]))
+    if (out / "report.html").exists():
+        require_ours(out / "report.html")
     if flags["scheduler"]:
+        refuse_given(["workers"], "on a cluster, which has its own")
         results = sweep(trials, out, partial(run_on_cluster, scheduler=flags["scheduler"]))
     else:
         results = sweep(trials, out, partial(run_locally, workers=flags["workers"] or cores()))

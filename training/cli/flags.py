@@ -1,17 +1,23 @@
 """The options that commands share. Any option can also come from a TOML file; a flag wins over the file."""
 
+import json
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from blackjack_env import Rules
-from blackjack_env.kit.basics import COUNTING, ENV_IDS, RULE_NAMES, did_you_mean
+from blackjack_env.kit.basics import ENV_IDS, RULE_NAMES, did_you_mean
 from blackjack_env.training.files import as_json, read_toml
+
+if TYPE_CHECKING:
+    from blackjack_env.kit.games import Game
+    from blackjack_env.training.candidates import Candidate
 
 F = TypeVar("F", bound=Callable[..., Any])
 Flags = dict[str, Any]
@@ -27,9 +33,9 @@ def whole_number(text: object) -> int:
         number = Decimal(text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text)
         if abs(number) < 2**128 and number == int(number):
             return int(number)
-    except InvalidOperation:
+    except ArithmeticError:
         pass
-    raise ValueError(f"{text!r} is not a whole number")
+    raise ValueError(f"{text!r} is not a whole number below 2^128")
 
 
 def whole_numbers(text: str) -> tuple[int, ...]:
@@ -40,36 +46,58 @@ def _decks(text: str) -> int | str:
     return _INFINITE if text.lower() in ("inf", "infinite", "none") else whole_number(text)
 
 
-def _load_file(ctx: click.Context, _parameter: click.Parameter, path: Path | None) -> None:
-    """Make a file's values the command's defaults. A table that is named after another command is left to it."""
-    if path is None:
-        return
-    commands = ctx.find_root().command.commands  # type: ignore[attr-defined]
-    known = {
-        parameter.name
-        for command in commands.values()
-        for parameter in command.params
-        if isinstance(parameter, click.Option)
-    }
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would keep the last of an option that is given twice."""
+        for parameter, times in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if times > 1 and not parameter.multiple:
+                raise click.UsageError(f"{parameter.opts[0]} is given {times} times, and takes one value.", ctx)
+        return super().parse_args(ctx, args)
+
+
+def _load_files(ctx: click.Context, _parameter: click.Parameter, paths: tuple[Path, ...]) -> None:
+    """Make the files' values the command's defaults."""
     repeated = {parameter.name for parameter in ctx.command.params if parameter.multiple}
     values: dict[str, Any] = {}
+    for path in paths:
+        for name, value in _settings_in(path, ctx):
+            # As text, so that it is read exactly as a flag is.
+            words = [str(item).strip() for item in (value if isinstance(value, list) else [value])]
+            text = words if name in repeated else ",".join(words)
+            if values.setdefault(name, text) != text:
+                raise ValueError(f"{path}: {name} is given twice, as {values[name]} and {text}")
+    ctx.default_map = values
+
+
+def _settings_in(path: Path, ctx: click.Context) -> Iterator[tuple[str, Any]]:
+    """A table that is named after another command is left to it."""
+    commands, here = ctx.find_root().command.commands, ctx.command.name  # type: ignore[attr-defined]
+    takes = {
+        name: {parameter.name for parameter in command.params if isinstance(parameter, click.Option)} - {"config"}
+        for name, command in commands.items()
+    }
     entries = list(read_toml(path).items())
     for name, value in entries:
         if isinstance(value, dict) and name == "dealer" and set(value) <= {"hard", "soft"}:
-            value = [value.get("hard", 17), value.get("soft", 17)]
-        if isinstance(value, dict):
-            entries += value.items() if name == ctx.command.name or name not in commands else ()
-        elif name in RULE_NAMES and all(parameter.name != name for parameter in ctx.command.params):
-            raise ValueError(f"{path}: {ctx.command.name} fixes its own rules, so it cannot take {name}")
-        elif name not in known - {"config"}:
-            hint = did_you_mean(name, map(str, known))
+            yield name, [value.get("hard", 17), value.get("soft", 17)]
+        elif isinstance(value, dict):
+            entries += value.items() if name == here or name not in commands else ()
+        elif name in takes[here]:
+            yield name, value
+        elif name in RULE_NAMES:
+            raise ValueError(f"{path}: {here} fixes its own rules, so it cannot take {name}")
+        elif owner := next((command for command in takes if name in takes[command]), None):
+            raise ValueError(f"{path}: {here} has no use for {name}; to keep it for {owner}, put it under [{owner}]")
+        else:
+            hint = did_you_mean(name, map(str, takes[here]))
             raise ValueError(f"{path}: unknown setting {name!r}{hint}; the rules are {', '.join(RULE_NAMES)}")
-        elif name in values:
-            raise ValueError(f"{path}: {name} is given twice")
-        else:  # as text, so that it is read exactly as a flag is
-            words = [str(item).strip() for item in (value if isinstance(value, list) else [value])]
-            values[name] = words if name in repeated else ",".join(words)
-    ctx.default_map = values
+
+
+def refuse_given(names: Iterable[str], why: str) -> None:
+    """For options that have no effect in this use of a command."""
+    ctx = click.get_current_context()
+    for name in (name for name in names if ctx.get_parameter_source(name) != click.core.ParameterSource.DEFAULT):
+        raise ValueError(f"--{name.replace('_', '-')} has no effect {why}")
 
 
 def together(*options: Callable[[F], F]) -> Callable[[F], F]:
@@ -104,8 +132,9 @@ config_flag = click.option(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     is_eager=True,
     expose_value=False,
-    callback=_load_file,
-    help="A TOML file of rules, or of any of these options.",
+    multiple=True,
+    callback=_load_files,
+    help="A TOML file of rules, or of any of these options. Several are merged.",
 )
 rule_flags = together(config_flag, *map(_rule_flag, fields(Rules)), json_flag)
 penetration_flag = click.option(
@@ -125,6 +154,10 @@ game_flags = together(
     click.option("--seats", type=int, help="Counting: the seats in play, 1 to 7."),
     click.option("--seat", type=int, help="Counting: the agent's seat, from 0."),
 )
+own_policy_flags = together(
+    click.option("--wrapper", metavar="NAME", help="What your policy plays behind, as path.py:name or module:name."),
+    click.option("--encoding", type=choice("fields", "one-hot"), help="What your policy is shown.  [default: fields]"),
+)
 workers_flag = click.option("--workers", type=click.IntRange(1), help="Cores to use.  [default: all]")
 
 
@@ -137,13 +170,30 @@ def rules_given(flags: Flags) -> Flags:
     return rules | {"decks": None} if rules.get("decks") == _INFINITE else rules
 
 
-def settings_given(flags: Flags, env_id: str) -> Flags:
+def settings_given(flags: Flags) -> Flags:
     """The arguments for the environment that the user chose."""
-    counting = given(flags, _COUNTING_NAMES)
-    if counting and env_id != COUNTING:
-        raise ValueError(f"--{next(iter(counting))} is a setting of {COUNTING}: add --env {COUNTING}")
-    return rules_given(flags) | given(flags, ["penetration"]) | counting
+    return rules_given(flags) | given(flags, ["penetration", "encoding", *_COUNTING_NAMES])
+
+
+def named(names: Iterable[str], flags: Flags) -> "tuple[list[Candidate], Game]":
+    """What the user named, and the game to play it in."""
+    from blackjack_env.training.candidates import common_game, find
+    from blackjack_env.training.loading import load
+
+    wrapper = load(flags["wrapper"]) if flags.get("wrapper") else None
+    candidates = [find(name, wrapper) for name in dict.fromkeys(names)]
+    if not any(candidate.wrapper for candidate in candidates):
+        refuse_given(["wrapper"] if wrapper else [], "on runs and baselines")
+    return candidates, common_game(candidates, flags.get("env"), settings_given(flags))
+
+
+def as_one(names: tuple[str, ...]) -> str:
+    """Several files that are given where one policy belongs are the parts of a chart."""
+    if len(names) > 1 and not all(Path(name).is_file() and not name.endswith(".toml") for name in names):
+        raise click.UsageError("Give one policy, or the files of one chart. compare takes several policies.")
+    return "+".join(names)
 
 
 def print_json(value: Any) -> None:
-    click.echo(as_json(value).decode(), nl=False)
+    """In ASCII, which every terminal and pipe can carry."""
+    click.echo(json.dumps(json.loads(as_json(value)), indent=2))

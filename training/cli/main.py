@@ -1,5 +1,8 @@
 """The ``blackjack`` command."""
 
+import codecs
+import io
+import sys
 from typing import Any
 
 import click
@@ -14,17 +17,27 @@ from blackjack_env.training.cli.solve import solve
 from blackjack_env.training.cli.train import train
 from blackjack_env.training.files import explain
 
+_STAND_INS = dict(zip("♠♥♦♣±·─…", [*"SHDC", "+/-", ".", "-", "..."], strict=True))
+
+
+def _spelt_in_ascii(error: Any) -> tuple[str, int]:
+    """For what a terminal's encoding lacks."""
+    return "".join(_STAND_INS.get(sign, ascii(sign)[1:-1]) for sign in error.object[error.start : error.end]), error.end
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Bad input ends in a message, not a traceback."""
+        codecs.register_error("suits_as_letters", _spelt_in_ascii)
+        for stream in (stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)):
+            stream.reconfigure(errors="suits_as_letters")
         try:
             return super().invoke(ctx)
         except ValidationError as error:
             raise click.ClickException(explain(error)) from None
         except BrokenPipeError:
             raise
-        except (ValueError, OSError, MissingExtra) as error:
+        except (ValueError, OSError, MemoryError, MissingExtra) as error:
             raise click.ClickException(str(error)) from None
 
 

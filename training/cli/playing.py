@@ -3,17 +3,20 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
+import numpy as np
 
 from blackjack_env import Action, IllegalAction, Phase, Shoe, Table
-from blackjack_env.kit.basics import MOVES
-from blackjack_env.kit.games import Game, Policy, TableEnv, TableView, as_text, solution_of
+from blackjack_env.kit.basics import MOVES, check_seed, plural
+from blackjack_env.kit.games import Game, Policy, TableEnv, TableView, as_text, ask, solution_of
 
 Say = Callable[[str], None]
 _KEYS = dict(zip("shdpri", Action, strict=True))
 _PROMPTS = dict(zip(Action, ["[s]tand", "[h]it", "[d]ouble", "s[p]lit", "su[r]render", "[i]nsure"], strict=True))
+_OFFERS = {Phase.INSURANCE: Action.INSURE, Phase.SURRENDER: Action.SURRENDER}
 _FREE = 1e-12
 
 
@@ -55,9 +58,12 @@ class Person:
                 self._say(f"\n{table}\n  {player.balance - before:+} chips")
         except click.Abort:
             self._say("")
+        rounds_played, mistakes, decisions = (
+            plural(int(summary[f"{noun}s"]), noun) for noun in ("round", "mistake", "decision")
+        )
+        cost = summary["cost_of_mistakes"]
         self._say(
-            f"{summary['won']:+} chips in {summary['rounds']} round(s). {summary['mistakes']} mistake(s) in "
-            f"{summary['decisions']} decision(s) cost {summary['cost_of_mistakes']:.2f} chips on average."
+            f"{summary['won']:+} chips in {rounds_played}. {mistakes} in {decisions} cost {cost:.2f} chips on average."
         )
         return summary
 
@@ -86,6 +92,8 @@ class Person:
         while True:
             answer = self._ask(", ".join(_PROMPTS[move] for move in table.legal_actions))
             move = _KEYS.get(answer, Action.__members__.get(answer.upper()))
+            if table.phase != Phase.PLAYING and answer in ("y", "yes", "n", "no"):
+                move = Action.STAND if answer.startswith("n") else _OFFERS[table.phase]
             if move is None:
                 self._say(hint if answer in ("?", "hint") else f"{answer!r} is not a move. Type its letter, ? or q.")
                 continue
@@ -101,28 +109,49 @@ class Person:
         self._summary["cost_of_mistakes"] += cost * self._bet
 
 
-def watch(policy: Policy, rounds: int, seed: int | None, cards: str | None, delay: float, say: Say) -> dict[str, Any]:
-    game = policy.game
-    env = TableEnv.of(game)
-    observation, info = env.reset(seed=seed, options={"cards": cards})
-    won, played, ended = 0.0, 0, True
-    while played < rounds:
-        mask, view = info["action_mask"], env.view
-        action = int(policy.act_at([env], [observation], [ended])[0])
-        if action >= MOVES:
-            say(f"\nIt plays {game.action_names[action]}.")
+class _Narrated(TableEnv):
+    """It tells of each action that reaches it, which a wrapper may have changed. Its clones tell nobody."""
+
+    say: Say | None
+    delay: float
+    won, rounds = 0.0, 0
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        view, mask = self.view, self.action_masks()
+        outcome = super().step(action)
+        if self.say is None:
+            return outcome
+        if not mask[int(action)]:
+            self.say(f"\n{as_text(view)}\n  It tries {self.game.action_names[int(action)]}, which is not legal.")
+        elif view.phase == Phase.BETTING:
+            self.say(f"\nIt plays {self.game.action_names[int(action)]}.")
         elif view.turn is not None:
-            values = _values(view, [move for move in Action if mask[move]])
+            move, values = Action(int(action)), _values(view, [Action(move) for move in np.flatnonzero(mask).tolist()])
             # A counter rightly departs from the values of a full shoe.
-            say(
-                f"\n{as_text(view)}\n  It plays {Action(action)}"
-                + ("." if game.penetration else f": {_verdict(values, Action(action))[1]}.")
+            verdict = "" if self.game.actions > MOVES else f": {_verdict(values, move)[1]}"
+            self.say(f"\n{as_text(view)}\n  It plays {move}{verdict}.")
+        time.sleep(self.delay if sys.stdout.isatty() else 0)
+        if self.view.phase == Phase.BETTING:
+            self.won, self.rounds = self.won + outcome[1], self.rounds + 1
+            self.say(
+                f"\n{as_text(self.view)}\n  {outcome[1]:+g}, and {self.won:+g} after {plural(self.rounds, 'round')}"
             )
-        time.sleep(delay if sys.stdout.isatty() else 0)
-        observation, reward, ended, _, info = env.step(action)
-        if env.view.phase == Phase.BETTING:
-            won, played = won + reward, played + 1
-            say(f"\n{as_text(env.view)}\n  {reward:+g}, and {won:+g} after {played} round(s)")
-        if ended:
-            observation, info = env.reset()
-    return {"rounds": played, "won": won}
+        return outcome
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"say": None}
+
+
+def watch(policy: Policy, rounds: int, seed: int | None, cards: str | None, delay: float, say: Say) -> dict[str, Any]:
+    table = _Narrated.of(policy.game)
+    table.say, table.delay = say, delay
+    env = policy.wrap(table)
+    observation, ended = env.reset(seed=seed, options={"cards": cards})[0], True
+    with policy.seeded(check_seed(seed) % 2**63):
+        while table.rounds < rounds:
+            with redirect_stdout(sys.stderr):
+                (action,) = ask(policy, [env], [observation], [ended])
+            observation, _, ended, truncated, _ = env.step(action)
+            if ended or truncated:
+                observation = env.reset()[0]
+    return {"rounds": table.rounds, "won": table.won}

@@ -5,10 +5,18 @@ from typing import Any
 
 import click
 
-from blackjack_env.training.cli.flags import choice, print_json, rule_flags, rules_given, whole_numbers
+from blackjack_env.training.cli.flags import (
+    Command,
+    choice,
+    print_json,
+    refuse_given,
+    rule_flags,
+    rules_given,
+    whole_numbers,
+)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--hand", metavar="CARDS", help='Value the moves of this hand, such as "T 6". It needs --upcard.')
 @click.option("--upcard", metavar="CARD", help="The dealer's card.")
 @click.option("--phase", type=choice("playing", "surrender", "insurance"), default="playing", help="Value an offer.")
@@ -24,6 +32,8 @@ def solve(hand: str | None, upcard: str | None, phase: str, composition: Any, cs
         raise click.UsageError("--hand and --upcard go together.")
     if hand is None and phase != "playing":
         raise click.UsageError("--phase values an offer to one hand: give --hand and --upcard.")
+    if composition is not None:
+        refuse_given(["decks"], "beside --composition, which says what the shoe holds")
     if csv and csv.exists():
         raise ValueError(f"{csv} already exists: choose a new file for the chart")
     solution = blackjack_env.solve(rules_given(flags), composition)

@@ -1,5 +1,8 @@
 """Results for people at a terminal. Users' text is never read as markup."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,14 +16,29 @@ def show(*things: Any) -> None:
     if not console.is_terminal:
         console.width = max(console.width, 160)
     for thing in things:
-        console.print(thing, soft_wrap=isinstance(thing, str))
+        console.print(wrapped(thing) if isinstance(thing, str) else thing, soft_wrap=isinstance(thing, str))
+
+
+def wrapped(text: str) -> str:
+    """A terminal would break a long line in the middle of a word."""
+    if not sys.stdout.isatty():
+        return text
+    width = shutil.get_terminal_size().columns
+    lines = (textwrap.fill(line, width, subsequent_indent="  ", break_on_hyphens=False) for line in text.split("\n"))
+    return "\n".join(lines)
 
 
 def table_of(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     """Names on the left, figures on the right."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for place, name in enumerate(header):
-        table.add_column(name, justify="right" if place else "left", overflow="fold")
+        table.add_column(
+            name,
+            justify="right" if place else "left",
+            overflow="fold",
+            min_width=max(map(len, [*name.split(), *(row[place] for row in rows if place)])),
+        )
     for row in rows:
         table.add_row(*row)
     return table

@@ -12,11 +12,13 @@ import click
 from blackjack_env.agents.catalogue import LEARNERS
 from blackjack_env.kit.basics import cores
 from blackjack_env.training.cli.flags import (
+    Command,
     Flags,
     choice,
     game_flags,
     given,
     print_json,
+    refuse_given,
     settings_given,
     together,
     whole_number,
@@ -44,7 +46,7 @@ def _hyperparameter(name: str) -> Callable[..., Any]:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--agent", type=choice(*LEARNERS), help="[default: q-learning, but linear for counting]")
 @click.option("--seed", type=whole_number, metavar="N", help="The same seed gives the same agent.  [default: 0]")
 @click.option(
@@ -69,15 +71,17 @@ def train(
 ) -> None:
     """Train an agent from play alone, and score it beside basic strategy."""
     from blackjack_env import evaluate
-    from blackjack_env.kit.basics import check_rounds
+    from blackjack_env.kit.games import check_enough
     from blackjack_env.training import trainer
     from blackjack_env.training.cli.terminal import show
     from blackjack_env.training.files import locked
     from blackjack_env.training.runs import Run
 
-    rounds = None if rounds is None else check_rounds(rounds)
     run = _run_for(out, resume, flags)
     config, is_new = run.config, not Run.exists(run.folder)
+    if not LEARNERS[config.agent].needs_torch:
+        refuse_given(["device"] if device != "cpu" else [], f"on {config.agent}, which does not use torch")
+    rounds = None if rounds is None else check_enough(rounds, config.game)
     learner, progress = run.learner(cores(workers), device)
     if out is None and is_new and resume is None:
         run.folder = _claim_folder(config.agent)
@@ -154,6 +158,6 @@ def _config(flags: Flags, base: "RunConfig | None") -> "RunConfig":
         agent=agent,
         env_id=env_id,
         seed=flags["seed"] if flags["seed"] is not None else base.seed if base else 0,
-        settings=(same.settings if same else {}) | settings_given(flags, env_id),
+        settings=(same.settings if same else {}) | settings_given(flags),
         options=(same.options if same else {}) | given(flags, _FIELDS),
     )

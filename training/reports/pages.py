@@ -1,5 +1,8 @@
 """Filling the report's templates."""
 
+import re
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,18 +10,21 @@ import jinja2
 from markupsafe import Markup
 
 import blackjack_env
+from blackjack_env.kit.basics import write_file
 from blackjack_env.kit.games import (
     COLOURS,
+    FRAMES,
     LEGEND,
     Z95,
     CountingEvaluation,
     Evaluation,
     Metric,
+    Score,
     chart_html,
     solution_of,
 )
-from blackjack_env.training.comparison import Scored, ranked, tabulate
-from blackjack_env.training.files import write_atomically
+from blackjack_env.training.candidates import Candidate, common_game
+from blackjack_env.training.comparison import Scored, ranked, score_all, tabulate, with_baselines
 from blackjack_env.training.reports import plots
 from blackjack_env.training.reports.plots import Series
 
@@ -27,8 +33,8 @@ if TYPE_CHECKING:
     from blackjack_env.training.benchmark.sweep import Results
 
 _Page = tuple[str, str, float, dict[str, Any]]  # a template, the returns' label and mark, and the other parts
-FRAMES = ((1e-4, 4), (1e-5, 2), (0.0, 1))  # a wrong trial's frame, in pixels, from each cost up
 _FAR_BEHIND = 0.02  # a baseline that trails by this much a round would flatten the plot of returns
+_FOOTER = rb"<footer>Made by blackjack-env [^<]+</footer>\s*</body>\s*</html>\s*$"
 _RARE = 0.001  # of rounds: a true count that is too noisy to plot
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("blackjack_env.training.reports"), autoescape=True, undefined=jinja2.StrictUndefined
@@ -38,13 +44,61 @@ _TEMPLATES.filters["percent"] = "{:.4%}".format
 
 def _write(path: Path, template: str, **values: Any) -> None:
     page = _TEMPLATES.get_template(template).render(version=blackjack_env.__version__, **values)
-    write_atomically(path, page.encode(errors="replace"))
+    require_ours(path)
+    write_file(path, page.encode(errors="replace"))
+
+
+def require_ours(path: Path) -> None:
+    """A report replaces only another report."""
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.is_dir() or (path.is_file() and not re.search(_FOOTER, path.read_bytes()[-200:])):
+        raise ValueError(f"{path} exists and is not one of our reports, so it will not be replaced")
+
+
+def report(
+    policies: Mapping[str, Any],
+    path: str | PathLike[str],
+    env_id: str | None = None,
+    *,
+    baselines: bool = True,
+    rounds: int | None = None,
+    seed: int | None = 0,
+    workers: int | None = None,
+    bankroll: float | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Write the page that ``blackjack compare --report`` does, and return the scores on it by name.
+
+    Args:
+        policies: By name: scores, runs, or anything that ``evaluate`` takes. All are shown for one game.
+        path: A new file, or an earlier report.
+        env_id: As for ``evaluate``, as are ``rounds``, ``seed``, ``workers`` and ``settings``.
+        baselines: Whether the baselines are shown too.
+        bankroll: Units, for the risk of ruin at counting.
+    """
+    if (
+        not isinstance(policies, Mapping)
+        or not policies
+        or not all(isinstance(name, str) and each is not None for name, each in policies.items())
+    ):
+        raise ValueError('policies is a dict by name, such as {"mine": score, "ours": run}')
+    require_ours(Path(path))
+    candidates = [Candidate.of(name, given) for name, given in policies.items()]
+    game = common_game(candidates, env_id, settings)
+    for name, score in policies.items():
+        if isinstance(score, Score) and str(score.game) != str(game):
+            raise ValueError(f"{name} was scored on {score.game}, and the report is of {game}")
+    candidates = with_baselines(candidates, game) if baselines else candidates
+    results = score_all(candidates, game, rounds=rounds, bankroll=bankroll, seed=seed, workers=workers)
+    write_comparison(Path(path), results)
+    return {result.candidate.name: result.score for result in results}
 
 
 def write_comparison(path: Path, results: list[Scored]) -> None:
     results = ranked(results)
     best, metric = results[0].score, results[0].score.game.metric
-    trained = [each.score.expected_return for each in results if not each.is_baseline]
+    trained = [each.score.expected_return for each in results if not each.candidate.is_baseline]
     lowest = min([best.expected_return - _FAR_BEHIND * max(best.game.bets), *trained])
     near = [each for each in results if each.score.expected_return >= lowest]
     template, label, mark, parts = _PAGES[type(best)](results, near)
@@ -58,7 +112,7 @@ def write_comparison(path: Path, results: list[Scored]) -> None:
     curves = [
         Series(each.name, *zip(*((point.steps, *point.percent(metric.name)) for point in each.curve), strict=True))
         for each in results
-        if each.curve and each.trained_on == best.game.id
+        if each.curve
     ]
     left_out = [each.name for each in results[len(near) :]]
     pictures = {"returns": returns, "curves": curves and _by_steps(curves, metric)}
@@ -70,13 +124,8 @@ def _by_steps(curves: list[Series], metric: Metric) -> str:
 
 
 def _play_page(results: list[Scored], _near: list[Scored]) -> _Page:
-    charts = []
-    for result in [each for each in results if not each.is_baseline] or results[:1]:
-        marks = {
-            (wrong.hand, wrong.upcard): (next(width for cost, width in FRAMES if wrong.cost >= cost), str(wrong))
-            for wrong in result.score.mistakes
-        }
-        charts.append((result, Markup(chart_html(result.score.chart, marks, result.score.unvisited))))
+    shown = [each for each in results if not each.candidate.is_baseline] or results[:1]
+    charts = [(result, Markup(result.score.chart_html())) for result in shown]
     basic = Markup(chart_html(solution_of(results[0].score.rules).basic_strategy))
     label = "Expected return, % of the bet (the line is basic strategy)"
     parts = {
@@ -96,7 +145,7 @@ def _counting_page(_all: list[Scored], results: list[Scored]) -> _Page:
         bets.append(Series(result.name, counts, [row.mean_bet for row in rows]))
         margins = [100 * Z95 * row.edge_standard_error for row in rows]
         edges.append(Series(result.name, counts, [100 * row.edge for row in rows], margins))
-    tags = {result.name: result.tags for result in results if result.tags}
+    tags = {result.name: result.candidate.card_weights for result in results if result.candidate.card_weights}
     label = "Hi-Lo true count at the bet, floored"
     parts = {
         "bets": plots.lines(bets, label, "Mean bet, units"),

@@ -1,7 +1,7 @@
 """A counter's score."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from blackjack_env.scoring.counting.ledger import BET, FARTHEST, SQUARES
@@ -82,9 +82,6 @@ class CountingEvaluation(Score):
     @property
     def _has_edge(self) -> bool:
         return self.expected_return > 0 and self.standard_deviation > 0
-
-    def for_bankroll(self, bankroll: float) -> Self:
-        return replace(self, bankroll=bankroll)
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {

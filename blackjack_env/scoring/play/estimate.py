@@ -48,7 +48,8 @@ def score(policy: Policy, plan: Plan) -> Evaluation:
 
 def _pilot(policy: Policy, plan: Plan, basic: Array) -> Recording:
     """It only shows how the policy plays. Its rounds are left out of the estimate, which is so unbiased."""
-    shoes = min(_PILOT, plan.rounds or _PILOT) // policy.game.rounds_in_a_shoe
+    most = _PILOT * (10 if policy.compiled and not policy.chart else 1)  # a table's chart is read from it
+    shoes = min(most, plan.rounds or most) // policy.game.rounds_in_a_shoe
     recording = Recording(policy, LEDGER, np.zeros(1, AIDS), plan, shoes)
     recording.aids["control"] = basic.ravel()
     recording.play(shoes, derive_seed(plan.seed, 0))

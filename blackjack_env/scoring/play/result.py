@@ -15,8 +15,11 @@ from blackjack_env.scoring.ratios import Z95, Estimate
 from blackjack_env.scoring.recording import ROUNDS, Recording
 from blackjack_env.scoring.score import Score
 from blackjack_env.strategy.chart import Chart
+from blackjack_env.strategy.display import DOT, chart_html, shown_rows
 from blackjack_env.strategy.notation import ROWS, UPCARDS, row_label
 from blackjack_env.strategy.solution import solution_of
+
+FRAMES = ((1e-4, 4), (1e-5, 2), (0.0, 1))  # a wrong cell's frame, in pixels, from each cost up
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,8 +34,9 @@ class Evaluation(Score):
     weighted_agreement: float  # the same share of decisions
     chart: Chart  # the commonest move in each cell
     chart_regret: float  # of `chart` alone, with a shuffle every round; the rest comes from play that no chart shows
-    unvisited: tuple[tuple[str, str], ...]  # cells that play never reached, where `chart` shows basic strategy
+    unvisited: tuple[tuple[str, str], ...]  # cells that play never reached
     mistakes: tuple[Mistake, ...]
+    missing: tuple[tuple[int, ...], ...]  # states that play met and that a table lacks; it stood there
 
     @classmethod
     def of(cls, policy: Policy, recording: Recording, basic: Estimate, lead: Estimate) -> Self:
@@ -40,9 +44,10 @@ class Evaluation(Score):
         solution, sums = solution_of(policy.game.rules), recording.sums
         votes, decisions = played(sums["votes"]), max(float(sums["decisions"]), 1)
         chart, met = read_chart(votes, solution.basic_strategy)
-        chart = policy.chart or chart
-        mistakes = mistakes_of(chart, solution)
         cells = {(row_label(row), points_label(up)): met[place, up] for place, row in enumerate(ROWS) for up in UPCARDS}
+        unvisited = tuple(cell for cell in cells if not (policy.chart or cells[cell] or cell[0].endswith("21")))
+        chart = policy.chart or Chart(chart.codes, insures=chart.insures, unvisited=unvisited)
+        mistakes = mistakes_of(chart, solution)
         wrong = {(mistake.hand, mistake.upcard) for mistake in mistakes} & set(cells)
         agreeing = np.take_along_axis(votes, solution.basic_strategy.playbook[..., None], axis=-1)
         return cls(
@@ -60,8 +65,9 @@ class Evaluation(Score):
             weighted_agreement=float(agreeing.sum()) / decisions,
             chart=chart,
             chart_regret=solution.basic_return - solution.solver.value_of(chart.playbook),
-            unvisited=tuple(cell for cell in cells if not (policy.chart or cells[cell] or cell[0].endswith("21"))),
+            unvisited=unvisited,
             mistakes=mistakes,
+            missing=policy.missing_in(sums["votes"].sum(axis=(0, 2))),
         )
 
     def figures(self) -> dict[str, float]:
@@ -71,10 +77,38 @@ class Evaluation(Score):
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
-            "chart": dict(self.chart.rows()),
+            "chart": {
+                label: [None if code == DOT else code for code in codes] for label, codes in shown_rows(self.chart)
+            },
             "insures": self.chart.insures,
             "mistakes": [mistake._asdict() for mistake in self.mistakes],
         }
+
+    def chart_html(self) -> str:
+        """Its chart, with each wrong cell framed by its cost."""
+        marks = {
+            (wrong.hand, wrong.upcard): (next(width for cost, width in FRAMES if wrong.cost >= cost), str(wrong))
+            for wrong in self.mistakes
+        }
+        return chart_html(self.chart, marks)
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + self.chart_html()
+
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        basic, costs = solution_of(self.rules).basic_strategy, {wrong[:2]: wrong.cost for wrong in self.mistakes}
+        cells = [
+            {
+                "hand": hand,
+                "upcard": up,
+                "played": None if code == DOT else code,
+                "best": basic[hand, up],
+                "cost": costs.get((hand, up), 0.0),
+            }
+            for hand, codes in shown_rows(self.chart)
+            for up, code in zip(map(points_label, UPCARDS), codes, strict=True)
+        ]
+        return super().tables() | {"cells": cells, "mistakes": [wrong._asdict() for wrong in self.mistakes]}
 
     def columns(self) -> list[tuple[str, str]]:
         def margin(error: float) -> tuple[str, str]:
@@ -101,6 +135,11 @@ class Evaluation(Score):
         ]
         if not self.penetration and abs(self.regret - self.chart_regret) > 4 * self.standard_error + 1e-9:
             lines.append(f"Its chart alone  {self.chart_regret: .4%} regret; the policy does not always follow it")
+        if self.missing:
+            lines.append(
+                f"The table lacks  {plural(len(self.missing), 'state')} that play met, such as {self.missing[0]}; it "
+                "stood there"
+            )
         if self.mistakes:
             lines.append(f"Costliest of {plural(len(self.mistakes), 'mistake')}:")
         return lines + [f"  {mistake}" for mistake in self.mistakes[:5]]

@@ -1,0 +1,133 @@
+"""A dict or an array, keyed by the observation or by its first fields, as a policy."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from blackjack_env._util.types import Array
+from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, every_situation
+from blackjack_env.engine.playbook import PLAYBOOK_SHAPE, SITUATIONS
+from blackjack_env.envs.game import Game
+from blackjack_env.game.terms import MOVES, STAND, Action
+from blackjack_env.policies.compiled import by_playbooks
+from blackjack_env.policies.policy import Policy, PolicyError, Wrapper, best_legal
+
+_LACKING = -1
+_FIXED_BY_SITUATION = Observation._fields.index("insured")  # so many fields
+_KEYS = "keyed by the observation or by its first fields, as (total, upcard, soft)"
+
+
+class TablePolicy(Policy):
+    """An entry is an action, or the actions' values. Where there is none it stands, and notes the state."""
+
+    is_pure = True
+
+    def __init__(self, table: Mapping[Any, Any] | Array, game: Game, wrapper: Wrapper | None) -> None:
+        super().__init__(game, wrapper)
+        if game.actions > MOVES:
+            raise ValueError(f"a table cannot be keyed by the observations of {game.id}: give a function, or a Chart")
+        self._entry, self._width = _of_array(table) if isinstance(table, np.ndarray) else _of_dict(table)
+        self._actions: dict[tuple[Any, ...], int] = {}
+        if self._width <= _FIXED_BY_SITUATION and self.sees_first_fields and not game.strict:
+            self._compile()
+
+    def act(self, observations: Any, masks: Array, starts: Array) -> Array:
+        hands = np.asarray(observations)
+        if hands.ndim != 2 or hands.shape[1] < self._width:
+            raise PolicyError(
+                f"the table's keys have {self._width} fields, and an observation has the shape {hands.shape[1:]}"
+            )
+        is_move = masks[:, 1:].any(axis=1)
+        keys = list(map(tuple, hands[is_move, : self._width].tolist()))
+        legal = (masks[is_move] @ (1 << np.arange(masks.shape[1]))).tolist()
+        moves = [self._action(key, bits) for key, bits in zip(keys, legal, strict=True)]
+        self.missing |= {key for key, move in zip(keys, moves, strict=True) if move == _LACKING}
+        actions = np.full(len(hands), STAND)
+        actions[is_move] = np.maximum(moves, STAND)
+        return actions
+
+    def missing_in(self, votes: Array) -> tuple[tuple[int, ...], ...]:
+        met = {key for place, key in self._lacking.items() if votes[place]} if self.compiled else self.missing
+        return tuple(sorted(met))
+
+    def _action(self, key: tuple[Any, ...], legal: int) -> int:
+        if (key, legal) not in self._actions:
+            self._actions[key, legal] = _chosen(self._entry(key), key, legal)
+        return self._actions[key, legal]
+
+    def _compile(self) -> None:
+        chosen, self.playbook, self._lacking = np.zeros(SITUATIONS, np.uint8), np.zeros(PLAYBOOK_SHAPE, np.uint8), {}
+        for place, seen, legal in every_situation():
+            action = self._action(key := tuple(seen[: self._width]), legal)
+            if action == _LACKING:
+                self._lacking[place] = key
+            elif action >= self.game.actions:
+                raise ValueError(f"the table holds {action} for {key}, which is not an action")
+            else:
+                chosen[place], self.playbook.flat[place] = action, action if legal >> action & 1 else STAND
+        self.compiled = by_playbooks(chosen, STAND)
+
+
+def _chosen(entry: Any, key: object, legal: int) -> int:
+    if isinstance(entry, Mapping) and set(entry) <= set(Action):
+        entry = [entry.get(action, np.nan) for action in Action]
+    if entry is None:
+        return _LACKING
+    values = np.asarray(entry)
+    if values.dtype.kind in "iubf" and values.shape == () and values in range(MOVES):
+        return int(values)
+    if values.dtype.kind not in "iuf" or values.ndim != 1 or not 2 <= len(values) <= MOVES:
+        raise ValueError(
+            f"the table holds {entry!r} for {key}: an entry is an action from 0 to 5, or the actions' values"
+        )
+    usable = (legal >> np.arange(len(values)) & 1 == 1) & ~np.isnan(values)
+    return int(best_legal(values[None].astype(float), usable[None])[0]) if usable.any() else _LACKING
+
+
+def _of_dict(table: Mapping[Any, Any]) -> tuple[Callable[[Any], Any], int]:
+    """A way to look an entry up, and the keys' length. A ``defaultdict`` is left as it is."""
+    entries: dict[Any, Any] = {}
+    for key, entry in table.items():
+        if isinstance(key, tuple) and len(key) == 2 and isinstance(key[0], tuple):  # Q[state, action]
+            entries.setdefault(key[0], {})[key[1]] = entry
+        else:
+            entries[key] = entry
+    if not entries:
+        raise ValueError("the table is empty")
+    width = len(first) if isinstance(first := next(iter(entries)), tuple) else 0
+    for key, entry in entries.items():
+        if not (isinstance(key, tuple) and 2 <= len(key) == width <= FIELDS):
+            raise ValueError(f"a dict is {_KEYS}, all of one length, and not by {key!r}")
+        for name, value, size in zip(Observation._fields, key, FIELD_SIZES, strict=False):
+            if value not in range(size):
+                raise ValueError(f"a dict is {_KEYS}, and in {key!r}, {name} is not from 0 to {size - 1}; the ace is 1")
+        if isinstance(entry, float | np.floating):
+            raise ValueError(
+                f"the table holds {entry} for {key}: actions are ints, and values are keyed (state, action)"
+            )
+    return entries.get, width
+
+
+def _of_array(table: Array) -> tuple[Callable[[Any], Any], int]:
+    """Floats are values, with the actions on the last axis."""
+    has_values = table.dtype.kind == "f"
+    shape = table.shape[: table.ndim - has_values]
+    if (
+        has_values
+        and np.isin(table, range(MOVES)).all()
+        and table.shape[-1:] == FIELD_SIZES[table.ndim - 1 : table.ndim]
+    ):
+        raise ValueError("an array of floats holds action values, and these look like actions: give table.astype(int)")
+    if (
+        not 2 <= len(shape) <= FIELDS
+        or shape[0] < 22
+        or shape[1] != 11
+        or any(map(operator.gt, shape[2:], FIELD_SIZES[2:]))
+    ):
+        raise ValueError(
+            f"an array is {_KEYS}: its shape starts (22 or 32, 11, 2), and ends with the actions if it holds floats. "
+            f"This one's is {table.shape}"
+        )
+    return lambda key: table[key] if all(map(operator.lt, key, shape)) else None, len(shape)
