@@ -37,12 +37,6 @@ def basic_strategy(game: Game) -> Chart:
     return solution_of(game.rules).basic_strategy
 
 
-def hi_lo(game: Game) -> Any:
-    from blackjack_env.agents.counter import HI_LO
-
-    return HI_LO.at(game)
-
-
 def _standing_on(hard: int, soft: int) -> Chart:
     stands = [(state & TOTAL) >= (soft if state & SOFT else hard) for state in map(state_of_row, ROWS)]
     return Chart(np.array([[CODES.index("S" if stand else "H")] * 11 for stand in stands]))

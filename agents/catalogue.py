@@ -13,6 +13,7 @@ from blackjack_env.agents.options import (
     PPOOptions,
     TabularOptions,
 )
+from blackjack_env.agents.systems import TAGS
 from blackjack_env.kit.basics import COUNTING, ENV_IDS, FULL, needs_extra, one_of
 
 if TYPE_CHECKING:
@@ -38,14 +39,16 @@ LEARNERS = {
     "ppo": Entry("blackjack_env.agents.deep.ppo:PPO", {FULL: PPOOptions, COUNTING: CountingPPOOptions}),
     "dqn": Entry("blackjack_env.agents.deep.dqn:DQN", {FULL: DQNOptions}),
 }
-# Each is a function of `agents.baselines`, from a game to a policy, and the environments that it is shown for.
+# Each is a counting system or a function of `agents.baselines`, from a game to a policy; and the environments that it
+# is shown for.
 BASELINES = {
     "basic": ("basic_strategy", (*ENV_IDS,)),
-    "hi-lo": ("hi_lo", (COUNTING,)),
+    "hi-lo": ("", (COUNTING,)),
     "mimic-dealer": ("mimic_dealer", (FULL,)),
     "never-bust": ("never_bust", (FULL,)),
     "random": ("random_play", (*ENV_IDS,)),
 }
+FIXED = BASELINES | dict.fromkeys(TAGS, BASELINES["hi-lo"])  # the others are shown only when named
 
 
 def options_for(agent: str, env_id: str) -> type[Options]:
@@ -65,4 +68,6 @@ def make_learner(agent: str, casino: "Casino", seed: int, options: Options, devi
 
 
 def make_baseline(name: str, game: Any) -> Any:
+    if name in TAGS:
+        return resolve_name("blackjack_env.agents.counter:named_system")(name).at(game)
     return resolve_name(f"blackjack_env.agents.baselines:{BASELINES[name][0]}")(game)

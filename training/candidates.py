@@ -7,7 +7,8 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from blackjack_env import Chart
-from blackjack_env.agents.catalogue import BASELINES, make_baseline
+from blackjack_env.agents.catalogue import FIXED, make_baseline
+from blackjack_env.agents.counter import CountingSystem
 from blackjack_env.kit.basics import FULL, RULE_NAMES
 from blackjack_env.kit.games import (
     CompiledCounter,
@@ -46,7 +47,7 @@ class Candidate:
 
     @classmethod
     def baseline(cls, name: str) -> Self:
-        return cls(name, home=Home(BASELINES[name][1][0], {}))
+        return cls(name, home=Home(FIXED[name][1][0], {}))
 
     @property
     def is_baseline(self) -> bool:
@@ -66,7 +67,7 @@ class Candidate:
 def find(name: str, wrapper: Wrapper | None = None) -> Candidate:
     """``wrapper`` is for a policy of the user's: runs and baselines are played as they are."""
     path = Path(name)
-    if name.lower() in BASELINES and not Run.exists(path):
+    if name.lower() in FIXED and not Run.exists(path):
         return Candidate.baseline(name.lower())
     if path.is_dir():
         return Candidate.of(name, Run.open(path))
@@ -77,14 +78,16 @@ def find(name: str, wrapper: Wrapper | None = None) -> Candidate:
     parts = [path] if path.exists() else [Path(part) for part in name.split("+")]
     if not all(part.is_file() for part in parts):
         raise ValueError(
-            f"{name} is no run, chart, counting system or path.py:name, and the baselines are {', '.join(BASELINES)}"
+            f"{name} is no run, chart, counting system or path.py:name, and the baselines are {', '.join(FIXED)}"
         )
     if path.suffix.lower() != ".toml":
         return Candidate(name, Chart.from_csv(parts), wrapper)
-    from blackjack_env.agents.counter import CountingSystem
+    return Candidate(name, read_system(path), wrapper)
 
+
+def read_system(path: Path) -> CountingSystem:
     try:
-        return Candidate(name, CountingSystem.model_validate(read_toml(path)), wrapper)
+        return CountingSystem.model_validate(read_toml(path))
     except ValidationError as error:
         raise ValueError(f"{path}: {explain(error)}") from None
 

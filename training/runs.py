@@ -31,7 +31,7 @@ _LIBRARIES = ("blackjack_env", "gymnasium", "numba", "numpy", "torch", "stable_b
 
 
 class Point(BaseModel):
-    """One point of a learning curve. Counting has no regret."""
+    """One point of a learning curve. Release 0.1 stored no regret for counting."""
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
 

@@ -13,7 +13,7 @@ from blackjack_env.kit.games import as_policy
 from blackjack_env.training.config import RunConfig
 from blackjack_env.training.runs import STAGES, Point, Progress, Run
 
-_FEWEST_ROUNDS = 10_000
+_FEWEST_ROUNDS, _FEWEST_STEPS = 10_000, 20_000
 
 
 def train(run: Run, learner: Learner[Any], progress: Progress) -> None:
@@ -28,15 +28,16 @@ def train(run: Run, learner: Learner[Any], progress: Progress) -> None:
             learner.learn(max(round(share * casino.budget) - casino.steps, 0))
             progress.train_seconds += time.perf_counter() - started
             progress.stages += 1
-            if casino.steps > progress.steps:
-                progress.steps = casino.steps
+            progress.steps, measured = casino.steps, progress.curve[-1].steps if progress.curve else 0
+            # A point takes longer to score than a few steps take to learn from.
+            if progress.steps - measured >= (1 if progress.is_finished else _FEWEST_STEPS):
                 progress.curve.append(point := _measure(learner, config, progress))
                 for name, value in point.model_dump(exclude={"steps"}, exclude_none=True).items():
                     board.add_scalar(f"blackjack/{name}", value, point.steps)
                 board.flush()
-                update(description=f"Training {config.agent}: return {point.expected_return:+.3%}")
-                run.save(learner, progress)
-    run.save(learner, progress)
+                update(description=f"Training {config.agent}: regret {point.regret:.3%}")
+            run.save(learner, progress)
+    run.save_curve(progress)  # in case it was stopped between a checkpoint and its curve
 
 
 def _measure(learner: Learner[Any], config: RunConfig, progress: Progress) -> Point:

@@ -19,14 +19,13 @@ from blackjack_env.kit.basics import (
     actions_in,
 )
 from blackjack_env.kit.games import IS_INSURANCE_OFFER, IS_SURRENDER_OFFER, LEGAL, ROW_OF, ROWS, TOTAL_ROW
-from blackjack_env.kit.kernels import GENERATOR, OPTIONS, below, inline, layout, uniform
+from blackjack_env.kit.kernels import GENERATOR, LONGEST_ROUND, OPTIONS, below, inline, layout, uniform
 
 # A cell is play or the offer of surrender, an upcard and a chart's row. In play a pair shares its total's cell,
 # where only pairs ever split. Upcard 0 is free for cells that belong to no hand.
 CELL_SHAPE = (2, 11, len(ROWS))
 CELLS = int(np.prod(CELL_SHAPE))
 INSURANCE_CELL = 0
-LONGEST_ROUND = 21 * MAX_HANDS  # decisions
 
 _ROW = np.where(IS_SURRENDER_OFFER, 11 * len(ROWS) + ROW_OF, TOTAL_ROW[:, None]).astype(np.uint16).ravel()
 _CHOICES = np.select(

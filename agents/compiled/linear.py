@@ -14,7 +14,6 @@ from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.compiled.credit import (
     CELLS,
     INSURANCE_CELL,
-    LONGEST_ROUND,
     TRAIL,
     best_move,
     cell_of,
@@ -26,6 +25,7 @@ from blackjack_env.agents.options import LinearOptions
 from blackjack_env.kit.basics import BETTING, MAX_HANDS, MOVES, Array, Record, chunks, seed_words
 from blackjack_env.kit.games import CompiledCounter, CountingGame, CountingSteps, counting_game
 from blackjack_env.kit.kernels import (
+    LONGEST_ROUND,
     ONE_DECK,
     inline,
     layout,

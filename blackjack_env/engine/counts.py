@@ -1,8 +1,11 @@
 """Counting the cards as they are shown. Counts are by points, with their sum in place 0."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
-from blackjack_env._util.types import Record
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.jit import inline, keep_apart, routine, signed
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.unseen import hole_place
@@ -10,7 +13,6 @@ from blackjack_env.game.cards import DECK_SIZE
 from blackjack_env.game.totals import POINTS
 
 ONE_DECK = np.array([DECK_SIZE, *np.bincount(POINTS)[1:]], np.int32)
-HI_LO_TAGS = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1], np.int32)
 
 COUNT = layout(
     unseen=("i4", 11),  # the hole card among them
@@ -19,6 +21,16 @@ COUNT = layout(
     restarted="?",  # since the last `mark`
     marked=("i4", 11),  # `unseen` at the last `mark` or restart
 )
+
+FARTHEST = 40  # the largest count that has a level of its own, either way
+LOWEST, LEVELS = -FARTHEST - 1, 2 * FARTHEST + 2
+# A way of counting. `final` is the running count once every card has been seen.
+COUNTER = layout(tags=("f8", 11), final="f8", per_deck="?")
+
+
+def counter_of(tags: Sequence[float], decks: int, initial: float = 0, *, per_deck: bool = True) -> Array:
+    """One ``COUNTER``, from tags that start with the ace's."""
+    return np.array(([0, *tags], initial + decks * ONE_DECK[1:] @ np.array(tags), per_deck), COUNTER)
 
 
 @routine
@@ -74,3 +86,13 @@ def running_count(tags: Record, unseen: Record, decks: int) -> int:
 def true_count(running: float, unseen: Record) -> float:
     """The running count for each deck unseen, not rounded."""
     return float(running * DECK_SIZE / max(unseen[0], 1))
+
+
+@inline
+def level_of(counter: Record, unseen: Record) -> int:
+    """The count, floored, as a place from 0 for ``LOWEST`` and below."""
+    running = counter.final
+    for points in range(1, 11):
+        running -= counter.tags[points] * unseen[points]
+    count = math.floor((true_count(running, unseen) if counter.per_deck else running) + 1e-9)  # tags may be tenths
+    return min(max(count - LOWEST, 0), LEVELS - 1)

@@ -14,6 +14,7 @@ from blackjack_env.game.terms import Outcome
 from blackjack_env.game.totals import STATES
 
 SHOE_CAPACITY = MAX_DECKS * DECK_SIZE
+LONGEST_ROUND = 21 * MAX_HANDS  # a seat's decisions
 
 
 def layout(**fields: Any) -> np.dtype[np.void]:

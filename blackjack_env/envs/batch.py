@@ -138,6 +138,10 @@ class Batch:
         self.game.kernels.look(self.games, observations, masks)
         return observations, masks
 
+    def unseen(self) -> Array:
+        self._require_started()
+        return self.game.unseen(self.games)
+
     def view(self, row: int) -> TableView:
         self._require_started()
         return self.game.view(self.games[row])

@@ -136,7 +136,7 @@ class CountingGame(Game):
     id = COUNTING
     scorer = "blackjack_env.scoring.counting.estimate:score"
     metric = Metric("expected_return", "Units won per 100 rounds", -1)
-    usual_rounds = 10**7, 10**8
+    usual_rounds = 10**6, 4 * 10**6
     record = layout(**COUNTING_FIELDS)
     dtype = np.dtype(np.float32)
     kernels = Kernels(prepare, start, play, observe)
@@ -207,6 +207,9 @@ class CountingGame(Game):
 
     def awaits_bet(self, observations: Array) -> Array:
         return np.equal(observations[:, PHASE], 1)
+
+    def unseen(self, games: Array) -> Array:
+        return np.array(games["count"]["unseen"][:, 1:])
 
     def view(self, game: Record) -> TableView:
         seats = range(self.seats if game["on_view"] else 0)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from blackjack_env._util.types import Array, Record
-from blackjack_env.engine.counts import HI_LO_TAGS, running_count, true_count
+from blackjack_env.engine.counts import running_count, true_count
 from blackjack_env.engine.jit import inline
 from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, observe_seat
 from blackjack_env.engine.records import SHOE_CAPACITY
-from blackjack_env.game.cards import DECK_SIZE, points_label
+from blackjack_env.game.cards import DECK_SIZE, HI_LO_TAGS, points_label
 from blackjack_env.game.terms import BETTING
 
 _RANKS = [points_label(points) for points in range(1, 11)]

@@ -168,6 +168,9 @@ class Game:
     def awaits_bet(self, observations: Array) -> Array:
         return np.zeros(len(observations), bool)
 
+    def unseen(self, games: Array) -> Array:
+        raise ValueError(f"{self.id} keeps no count of the cards: {COUNTING} does")
+
     def view(self, game: Record) -> TableView:
         return TableView.of(game["table"], self.rules, ["Player"], [1])
 

@@ -115,6 +115,11 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
         self.game.kernels.look(self._games, observations, masks)
         return masks.view(np.bool_).ravel()
 
+    def unseen(self) -> Array:
+        """How many cards of each rank are unseen, aces first, the hole card among them: for probing a memory."""
+        self._started()
+        return self.game.unseen(self._games).ravel()
+
     def clone(self, seed: int | None = None) -> Self:
         """A copy for a planner: all that the agent has seen is the same, and every unseen card is drawn afresh.
 

@@ -18,7 +18,7 @@ from blackjack_env.envs.interface import FRAME_MODES, RENDER_FPS, GameInterface,
 from blackjack_env.envs.kernels import NEXT_STEP, ON_RESET, SAME_STEP
 from blackjack_env.game.rules import MAX_HANDS
 
-_OF_EACH = ("action_masks", "render", "view")
+_OF_EACH = ("action_masks", "render", "unseen", "view")
 _SHARED = ("action_space", "fields", "game", "metadata", "observation_space", "render_mode", "rules", "spec")
 _RESTARTS = {AutoresetMode.NEXT_STEP: NEXT_STEP, AutoresetMode.SAME_STEP: SAME_STEP, AutoresetMode.DISABLED: ON_RESET}
 
@@ -109,6 +109,10 @@ class TableVectorEnv(GameInterface, VectorEnv[Any, Array, Array]):
         raise AttributeError(
             f'the tables\' settings are fixed when they are made: to set {name!r}, use vectorization_mode="sync"'
         )
+
+    def unseen(self) -> Array:
+        """At each table, how many cards of each rank are unseen, aces first."""
+        return self.batch.unseen()
 
     def action_masks(self) -> Array:
         """Which actions are legal at each table, as booleans."""

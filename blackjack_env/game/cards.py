@@ -10,6 +10,7 @@ import numpy as np
 from blackjack_env._util.checks import whole
 
 DECK_SIZE = 52
+HI_LO_TAGS = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1], np.int32)  # by points
 RANK_LETTERS = "A23456789TJQK"
 _SUIT_LETTERS = "SHDC"
 _SUIT_SYMBOLS = "♠♥♦♣"

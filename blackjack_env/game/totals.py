@@ -37,3 +37,4 @@ def state_of(points: Iterable[int]) -> int:
 POINTS = np.array([card.points for card in CARDS], np.uint8)  # by card code
 AFTER = np.zeros((STATES, 64), np.uint8)  # by state and card code; rows of 64 make the index a shift
 AFTER[:, : len(CARDS)] = [[max(add_points(state, card.points), 0) for card in CARDS] for state in range(STATES)]
+AFTER_POINTS = AFTER[:, [0, *range(0, 4 * TEN, 4)]].copy()  # by state and the card's points

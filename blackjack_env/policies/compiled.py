@@ -102,6 +102,7 @@ class CompiledCounter(FitsGame):
 
     steps: ClassVar[CountingSteps]
     parameters: Array
+    counter: Array | None = None  # a `COUNTER`, if it plays by one
     is_pure = True  # see `evaluate`
 
     def __init__(self, game: CountingGame) -> None:

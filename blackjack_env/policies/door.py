@@ -99,6 +99,7 @@ def _counter(counter: CompiledCounter, game: Game, wrapper: Wrapper | None) -> P
     game = game.changed(observation="composition")
     policy = PredictPolicy(counter.at(game), game, wrapper, deterministic=True, is_pure=True)
     policy.compiled = None if wrapper else Compiled(counter.steps.choose, counter.parameters)
+    policy.counter = counter.counter
     return policy
 
 

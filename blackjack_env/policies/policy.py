@@ -39,6 +39,7 @@ class Policy:
         plays_alone: It may keep state of any kind, so it must see one table's steps, all of them, in order.
         compiled: The same play in compiled code, if there is such.
         playbook: The same play for the solver to value, if there is such, and ``chart`` if it came from one.
+        counter: The count that it plays by, if it has one of its own.
         missing: States that it was asked about and has no entry for.
     """
 
@@ -46,6 +47,7 @@ class Policy:
     compiled: Compiled | None = None
     playbook: Array | None = None
     chart: Chart | None = None
+    counter: Array | None = None
 
     def __init__(self, game: Game, wrapper: Wrapper | None) -> None:
         self.game, self.wrapper = game, wrapper

@@ -14,8 +14,7 @@ from blackjack_env.scoring.evaluation import check_enough, evaluate
 class RegretCallback(BaseCallback):
     """Scores the model as it trains, and at the end, under the rules of its training environment.
 
-    The figures go to the model's logger under ``blackjack/``, and so to TensorBoard. ``Blackjack-Counting-v0``
-    has no regret, and logs its expected return.
+    The figures go to the model's logger under ``blackjack/``, and so to TensorBoard.
 
     Args:
         eval_freq: Steps between scores, added up over all the environments.

@@ -87,6 +87,10 @@ class TableVecEnv(VecEnv):
             infos[row]["TimeLimit.truncated"] = True
         return encoded(step.observations), step.rewards.astype(np.float32), over, infos
 
+    def unseen(self) -> Array:
+        """At each table, how many cards of each rank are unseen, aces first."""
+        return self.batch.unseen()
+
     def action_masks(self) -> Array:
         """Which actions are legal at each table, as booleans."""
         return self.batch.look()[1].view(np.bool_)
@@ -95,12 +99,12 @@ class TableVecEnv(VecEnv):
         rows = self._get_indices(indices)
         if args or kwargs:
             raise AttributeError(f"no method of the tables takes arguments, as {method_name!r} is given")
-        if method_name == "action_masks":
-            masks = self.action_masks()
-            return list(masks if indices is None else masks[list(rows)])
+        if method_name in ("action_masks", "unseen"):
+            answers = getattr(self, method_name)()
+            return list(answers if indices is None else answers[list(rows)])
         if method_name == "render":
             return [self.render_mode and draw_frame(self.batch.view(row), self.render_mode) for row in rows]
-        raise AttributeError(f"the tables have no method {method_name!r}, only 'action_masks' and 'render'")
+        raise AttributeError(f"the tables have no method {method_name!r}, only 'action_masks', 'unseen' and 'render'")
 
     def get_images(self) -> Sequence[Array | None]:
         return self.env_method("render") if self.render_mode == "rgb_array" else [None] * self.num_envs

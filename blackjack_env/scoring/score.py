@@ -19,6 +19,8 @@ class Score:
     game: Game
     expected_return: float
     standard_error: float  # taken over shoes
+    regret: float
+    regret_standard_error: float
     exact: bool
     rounds: int  # played to estimate the return; 0 if it is exact
     illegal_rate: float  # of decisions
@@ -38,7 +40,10 @@ class Score:
 
     def figures(self) -> dict[str, float]:
         """What a learning curve keeps."""
-        return {name: getattr(self, name) for name in ("expected_return", "standard_error", "illegal_rate")}
+        return {
+            name: getattr(self, name)
+            for name in ("expected_return", "standard_error", "regret", "regret_standard_error", "illegal_rate")
+        }
 
     def columns(self) -> list[tuple[str, str]]:
         """Its headings and cells in a table of scores."""

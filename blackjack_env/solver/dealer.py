@@ -10,9 +10,8 @@ import numpy as np
 from blackjack_env._util.types import Record
 from blackjack_env.engine.house import dealer_draws, showdown
 from blackjack_env.engine.jit import inline, routine
-from blackjack_env.game.cards import DECK_SIZE
 from blackjack_env.game.terms import LOSE, WIN
-from blackjack_env.game.totals import AFTER, NATURAL, TOTAL
+from blackjack_env.game.totals import AFTER_POINTS, NATURAL, TOTAL
 from blackjack_env.solver.lattice import (
     BUSTED,
     COUNT,
@@ -27,17 +26,14 @@ from blackjack_env.solver.lattice import (
 )
 from blackjack_env.solver.problem import DEALER_NATURAL, FINALS, LANES, LOWEST_FINAL, cards_left, left
 
-_CARD_OF = np.array([0, *range(0, DECK_SIZE, 4)])  # a card code for each number of points
-
 
 @routine
 def plan_dealer(problem: Record) -> None:
     """List the steps of the dealer's final hands. Here a lattice hand is the cards drawn to the upcard."""
     ways, final = problem.ways, problem.marks
-    upcard = _CARD_OF[problem.upcard]
     ways[EMPTY] = 1
     for drawn in SHORTEST_FIRST:
-        state = AFTER[STATE[drawn], upcard]
+        state = AFTER_POINTS[STATE[drawn], problem.upcard]
         final[drawn] = 0
         if ways[drawn] and dealer_draws(problem.house, state):
             for points in range(1, 11):

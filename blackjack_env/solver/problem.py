@@ -27,8 +27,7 @@ VALUES = layout(
     action=("f8", (HANDS, INSURE)),  # by hand and action; beyond hit and stand, only for two cards
     onward=("f8", HANDS),  # of a hand that may only hit or stand
     move=("u1", HANDS),  # which of those two it does
-    # Of a two-card hand before the peek: as dealt, once it has declined surrender, and after each answer to insurance.
-    start=("f8", HANDS),
+    # Of a two-card hand before the peek: once it has declined surrender, and after each answer to insurance.
     unsurrendered=("f8", HANDS),
     insured=("f8", HANDS),
     uninsured=("f8", HANDS),

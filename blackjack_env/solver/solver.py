@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from blackjack_env.engine.house import house_of
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.cards import points_label
 from blackjack_env.game.rules import Rules
-from blackjack_env.solver.induction import prepare, value_hands
+from blackjack_env.solver.induction import prepare, reach_hands, value_hands
+from blackjack_env.solver.lattice import HANDS
 from blackjack_env.solver.problem import PROBLEM
 
+POINTS_OF_RANKS = np.arange(1, 11)
 BEST_PLAY = np.zeros((0, *PLAYBOOK_SHAPE[1:]), np.uint8)  # in place of a playbook
 
 
@@ -48,6 +51,13 @@ class Solver:
         upcards = {up: chance for up, chance in self.upcards.items() if upcard in (None, up)}
         return sum(chance * value_hands(self.problem(up), playbook) for up, chance in upcards.items())
 
+    def reach(self, upcard: int, playbook: Array = BEST_PLAY) -> Array:
+        """The chance of each unsplit hand in play against an upcard. A playbook's values are left in ``fixed``."""
+        reach = np.zeros(HANDS)
+        value_hands(self.problem(upcard), playbook)
+        reach_hands(self.problem(upcard), playbook, reach)
+        return reach
+
     def unseen(self, dealt: list[int]) -> list[float]:
         """Counts by points, from 0, once ``dealt`` is gone."""
         unseen = [0, *self.shoe]
@@ -63,3 +73,12 @@ class Solver:
 def solver_of(rules: Rules) -> Solver:
     """A full shoe's, kept for callers that score many policies under the same rules."""
     return Solver(rules)
+
+
+def points_needed(rules: Rules, shoes: Array, hands: Any) -> Array:
+    """What each shoe's cards must add up to, for a round of up to ``hands`` never to run out of them."""
+    # A hand draws on 20 at most, and the dealer on one less than the highest total stood on.
+    highest = ((shoes > 0) * POINTS_OF_RANKS).max(axis=-1)
+    most_hands = np.maximum(np.minimum(hands, shoes.max(axis=-1)), 1)
+    needed: Array = most_hands * (20 + highest) + max(rules.dealer_rule.hard, rules.dealer_rule.soft)
+    return needed

@@ -14,7 +14,7 @@ from blackjack_env.game.terms import Action, Outcome, Phase, actions_in
 from blackjack_env.game.totals import ACE, TEN
 from blackjack_env.solver.lattice import number_of
 from blackjack_env.solver.problem import DEALER_NATURAL, LOWEST_FINAL
-from blackjack_env.solver.solver import Solver, solver_of
+from blackjack_env.solver.solver import POINTS_OF_RANKS, Solver, points_needed, solver_of
 from blackjack_env.strategy.chart import Chart
 from blackjack_env.strategy.derive import best_column
 
@@ -145,14 +145,10 @@ def _checked(composition: Iterable[int], rules: Rules) -> tuple[int, ...]:
     if len(counts) != TEN:
         raise ValueError(f"composition must be ten counts, aces first and ten-point cards last, not {composition!r}")
     shoe = tuple(whole(f"the count of {points_label(p)}s", n, 0, _MAX_COUNT) for p, n in enumerate(counts, 1))
-    # A hand draws on 20 at most, and the dealer on one less than the highest total stood on.
-    highest = max((points for points, count in enumerate(shoe, 1) if count), default=0)
-    hands = max(min(rules.max_hands, max(shoe)), 1)
-    needed = hands * (20 + highest) + max(rules.dealer_rule.hard, rules.dealer_rule.soft)
-    held = sum(points * count for points, count in enumerate(shoe, 1))
+    held, needed = np.array(shoe) @ POINTS_OF_RANKS, points_needed(rules, np.array(shoe), rules.max_hands)
     if held < needed:
         raise ValueError(
             f"a shoe of {sum(shoe)} cards is too small for an exact answer, as it could run out inside the round: "
-            f"its cards add up to {held} points, and a round of up to {hands} hand(s) can need {needed}"
+            f"its cards add up to {held} points, and a round can need {needed}"
         )
     return shoe

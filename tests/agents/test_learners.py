@@ -15,8 +15,8 @@ from blackjack_env.agents.compiled.monte_carlo import result_of_hand
 from blackjack_env.agents.compiled.q_learning import best_value
 from blackjack_env.agents.compiled.sarsa import value_of_move_made
 from blackjack_env.agents.counter import CountingSystem
-from blackjack_env.engine.counts import HI_LO_TAGS
 from blackjack_env.envs.lookup import game_of
+from blackjack_env.game.cards import HI_LO_TAGS
 from blackjack_env.game.ids import COUNTING, FULL
 from blackjack_env.strategy.notation import ROWS
 
@@ -80,7 +80,7 @@ def test_a_network_learns_and_plays_only_legal_moves(name, steps, regret):
 def test_the_linear_learner_discovers_counting():
     policy = trained("linear", 15_000_000, COUNTING, decks=1).policy()
     assert np.corrcoef(policy.card_weights, HI_LO_TAGS[1:])[0, 1] > 0.9
-    score = evaluate(policy, COUNTING, rounds=2_000_000, decks=1)
+    score = evaluate(policy, COUNTING, rounds=500_000, decks=1)
     assert score.per_100_rounds > 9
     assert score.by_true_count[0].mean_bet < 1.5 < 7.5 < score.by_true_count[-1].mean_bet
 

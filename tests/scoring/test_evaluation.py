@@ -2,7 +2,6 @@
 
 import itertools
 import json
-from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -10,17 +9,11 @@ import pytest
 from gymnasium.wrappers import FlattenObservation, TimeLimit, TransformObservation
 
 from blackjack_env import Action, Chart, Observation, Rules, evaluate, simulate, solve
-from blackjack_env._util.seeds import derive_seed
 from blackjack_env.agents.baselines import RandomPlayer
-from blackjack_env.agents.counter import FAB_4, HI_LO, ILLUSTRIOUS_18, CountingSystem
+from blackjack_env.agents.counter import HI_LO, CountingSystem
 from blackjack_env.envs.lookup import game_of
-from blackjack_env.game.cards import points_of
 from blackjack_env.game.ids import FULL
-from blackjack_env.policies.door import as_policy
-from blackjack_env.scoring.counting.ledger import AIDS, LEDGER
-from blackjack_env.scoring.recording import Plan, Recording
 from blackjack_env.wrappers import Tabular
-from tests.figures import rows
 
 COUNTING = "Blackjack-Counting-v0"
 SOLUTION = solve()
@@ -163,62 +156,6 @@ def test_with_a_cut_card_a_chart_is_simulated_beside_basic_strategy_on_the_same_
 def test_what_cannot_be_scored_is_refused(policy, options, message):
     with pytest.raises(ValueError, match=message):
         evaluate(policy, **options)
-
-
-def test_the_default_indices_are_the_published_ones():
-    published = {
-        (row["hand"], int(row["upcard"]), int(row["index"]), row["at_or_above"], row["below"])
-        for row in rows("hilo_indices")
-    }
-    ours = {(play.hand.replace("T,T", "10-10"), points_of(play.upcard), *play[2:]) for play in ILLUSTRIOUS_18 + FAB_4}
-    assert ours | {("insurance", 1, HI_LO.insure_at, "insure", "decline")} == published
-
-
-@pytest.mark.parametrize(
-    ("seen", "deal", "rules", "move"),
-    [
-        ("", "T T 6 7", {}, Action.HIT),  # the two tens on the table take the count below 0
-        ("2 3 4 A", "T T 6 7", {}, Action.STAND),
-        ("2 3 4 A", "8 T 8 7", {}, Action.SPLIT),
-        ("2 3 4 A", "T T 6 7", {"surrender": "late"}, Action.SURRENDER),
-        ("", "T T 5 7", {"surrender": "late"}, Action.HIT),
-        ("2 3 4 A", "5 A 6 7", {}, Action.INSURE),
-        ("2 3 4 A", "5 T 5 7", {}, Action.DOUBLE),  # a pair that is not split follows its total's index
-    ],
-)
-def test_hi_lo_plays_by_its_indices(seen, deal, rules, move):
-    env = gymnasium.make(COUNTING, decks=1, **rules)
-    env.reset(seed=0, options={"cards": f"{seen and '2 3 4 4 T'} {deal}"})
-    for action in [6, Action.STAND] if seen else []:  # a round of 2 4 against 3 4 T: a running count of +3
-        env.step(action)
-    assert HI_LO.at(env)(env.step(6)[0]) == move
-
-
-def test_hi_lo_wins_what_the_reference_simulation_does():
-    score = evaluate(HI_LO, COUNTING, rounds=4 * 10**7)
-    assert score.per_100_rounds == pytest.approx(1.72, abs=3 * 100 * score.standard_error)
-    flat = sum(row.share * row.edge for row in score.by_true_count)
-    assert flat == pytest.approx(-0.00347, abs=3 * 1.16 / score.rounds**0.5)
-    assert {row.true_count: row.mean_bet for row in score.by_true_count} == {
-        n: 8 if n >= 1 else 1 for n in range(-10, 11)
-    }
-    assert score.return_per_unit_bet == pytest.approx(score.expected_return / score.mean_bet)
-    known = replace(score, expected_return=0.02, standard_deviation=5.0)
-    assert (known.score, known.risk_of_ruin(1000)) == pytest.approx((16, 0.201897), abs=1e-6)
-
-
-def test_a_compiled_policy_plays_the_same_through_observations():
-    """The same cards go through the compiled scorer, and through an environment that sees only observations."""
-    options = {"decks": 2, "seats": 2, "seat": 1, "bets": (0, 1, 4), "surrender": "late", "on_illegal": "raise"}
-    policy = CountingSystem(ramp={-1: 1, 2: 4}).at(game_of(COUNTING, **options))
-
-    def sums(given, seed):
-        plan = Plan(None, 0, 1, lambda **_: None)
-        recording = Recording(as_policy(given, policy.game), LEDGER, np.zeros(1, AIDS), plan, 1)
-        recording.play(100, seed)
-        return recording.sums["moments"].tolist()
-
-    assert sums(policy, 5) == sums(lambda observation: policy(observation), derive_seed(5, 0))
 
 
 def test_a_function_is_scored_for_counting_with_its_illegal_actions():

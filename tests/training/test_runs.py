@@ -8,9 +8,12 @@ import signal
 import time
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from blackjack_env.policies.door import as_policy
 from blackjack_env.training.files import locked
 from blackjack_env.training.runs import Run
 from tests.commands import STORED, as_json, blackjack, started, wait_for
@@ -65,11 +68,21 @@ def test_a_run_killed_at_random_moments_ends_as_an_unbroken_one():
     assert curve("broken") == curve("whole")
 
 
-@pytest.mark.parametrize("agent", sorted(path.name for path in STORED.iterdir()))
+@pytest.mark.parametrize("agent", sorted(path.name for path in STORED.iterdir() if path.is_dir()))
 def test_a_run_of_the_first_format_opens_with_its_score(agent):
     stored = json.loads((STORED / agent / "score.json").read_text())
     score = as_json(f"evaluate {STORED / agent} --rounds 1e5 --seed {stored['seed']}")
-    assert score["expected_return"] == pytest.approx(stored["expected_return"], abs=1e-9 + stored["standard_error"] / 2)
+    error = np.hypot(stored["standard_error"], score["standard_error"])
+    assert score["expected_return"] == pytest.approx(stored["expected_return"], abs=1e-9 + 3 * error)
+    # The very actions that the release which stored it took.
+    run, taken = Run.open(STORED / agent), json.loads((STORED / "actions.json").read_text())[agent]
+    env = gymnasium.make(run.config.env_id, **run.config.settings)
+    ready, observation, actions = as_policy(run.load()[0], env.game), env.reset(seed=0)[0], ""
+    for _ in taken:
+        action = int(ready.act_at([env], [observation], [False])[0])
+        observation, _, ended, _, _ = env.step(action)
+        observation, actions = env.reset()[0] if ended else observation, actions + str(action)
+    assert actions == taken
     assert Run.open(STORED / agent).load()[1].curve[-1].steps == stored["steps"]
 
 

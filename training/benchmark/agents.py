@@ -11,7 +11,7 @@ from typing import Any
 
 from blackjack_env.agents.agent import Agent
 from blackjack_env.agents.casino import Casino
-from blackjack_env.agents.catalogue import BASELINES, LEARNERS, make_baseline, make_learner, options_for
+from blackjack_env.agents.catalogue import FIXED, LEARNERS, make_baseline, make_learner, options_for
 from blackjack_env.training.loading import file_of, is_reference, loading, run_and_find, source_of
 
 
@@ -26,10 +26,10 @@ class AgentSpec:
 
     @classmethod
     def named(cls, name: str) -> "AgentSpec":
-        if name.lower() in LEARNERS or name.lower() in BASELINES:
+        if name.lower() in LEARNERS or name.lower() in FIXED:
             return cls(name.lower())
         if not is_reference(name):
-            ours = ", ".join([*LEARNERS, *BASELINES])
+            ours = ", ".join([*LEARNERS, *FIXED])
             raise ValueError(f"{name!r} is not an agent: give one of {ours}, my_module:MyAgent or path.py:MyAgent")
         with loading(name):
             path = file_of(name)
@@ -47,15 +47,15 @@ class AgentSpec:
 
     @property
     def learns(self) -> bool:
-        return self.name not in BASELINES
+        return self.name not in FIXED
 
     def enters(self, env_id: str) -> bool:
         if self.name in LEARNERS:
             return env_id in LEARNERS[self.name].options
-        return env_id in BASELINES[self.name][1] if self.name in BASELINES else True
+        return env_id in FIXED[self.name][1] if self.name in FIXED else True
 
     def load(self) -> Callable[[Casino, int], Agent]:
-        if self.name in BASELINES:
+        if self.name in FIXED:
             return partial(_Baseline, name=self.name)
         return self._our_learner if self.name in LEARNERS else run_and_find(self.name, self.path, self.source)
 

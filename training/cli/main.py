@@ -11,6 +11,7 @@ from pydantic import ValidationError
 import blackjack_env
 from blackjack_env.kit.basics import MissingExtra
 from blackjack_env.training.cli.benchmark import benchmark
+from blackjack_env.training.cli.indices import indices
 from blackjack_env.training.cli.play import play
 from blackjack_env.training.cli.score import compare, evaluate, simulate
 from blackjack_env.training.cli.solve import solve
@@ -43,7 +44,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, evaluate, compare, solve, simulate, play, benchmark],
+    commands=[train, evaluate, compare, solve, indices, simulate, play, benchmark],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(blackjack_env.__version__)

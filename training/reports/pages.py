@@ -137,7 +137,7 @@ def _play_page(results: list[Scored], _near: list[Scored]) -> _Page:
     return "play.html", label, results[0].score.basic_return, parts
 
 
-def _counting_page(_all: list[Scored], results: list[Scored]) -> _Page:
+def _counting_page(everyone: list[Scored], results: list[Scored]) -> _Page:
     bets, edges = [], []
     for result in results:
         rows = [row for row in result.score.by_true_count if row.share > _RARE and abs(row.true_count) < 10]
@@ -145,9 +145,17 @@ def _counting_page(_all: list[Scored], results: list[Scored]) -> _Page:
         bets.append(Series(result.name, counts, [row.mean_bet for row in rows]))
         margins = [100 * Z95 * row.edge_standard_error for row in rows]
         edges.append(Series(result.name, counts, [100 * row.edge for row in rows], margins))
+    regrets = [
+        Series(each.name, *zip(*((point.steps, *point.percent("regret")) for point in each.curve), strict=True))
+        for each in results
+        if each.curve and each.curve[0].regret is not None
+    ]
     tags = {result.name: result.candidate.card_weights for result in results if result.candidate.card_weights}
     label = "Hi-Lo true count at the bet, floored"
     parts = {
+        "results": [each for each in everyone if not each.candidate.is_baseline] or everyone[:1],
+        "regrets": regrets
+        and plots.lines(regrets, "Environment steps", "Regret, units per 100 rounds", log_x=True, log_y=True),
         "bets": plots.lines(bets, label, "Mean bet, units"),
         "edges": plots.lines(edges, label, "Edge, % of the opening bet"),
         "weights": tags and plots.card_weights(tags),

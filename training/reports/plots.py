@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullFormatter
 
-from blackjack_env.kit.basics import points_label
-from blackjack_env.kit.kernels import HI_LO_TAGS
+from blackjack_env.kit.basics import HI_LO_TAGS, points_label
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "os^DvPX*"

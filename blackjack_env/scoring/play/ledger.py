@@ -1,26 +1,30 @@
 """What is recorded of a flat bettor: its moves, and what a control wins from the same shoes.
 
 The *control* is a playbook of known value. Only the difference between the two has to be estimated, and it is zero
-wherever the policy does as the control would. With a shuffle every round, a shoe is one round.
+wherever the policy does as the control would; elsewhere, both results are without their luck.
+With a shuffle every round, a shoe is one round.
 """
+
+import numpy as np
 
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached
-from blackjack_env.engine.jit import inline, keep_apart, routine
+from blackjack_env.engine.jit import inline, signed
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE, SITUATIONS, play_round, situation
-from blackjack_env.engine.records import TABLE, layout
+from blackjack_env.engine.records import TABLE
+from blackjack_env.engine.settlement import seat_result
 from blackjack_env.envs.kernels import is_legal
 from blackjack_env.game.terms import DEALER, MOVES, STAND
 from blackjack_env.policies.compiled import context_of
-from blackjack_env.scoring.recording import ROUNDS, WON, Ledger
+from blackjack_env.scoring.luck import luck_of
+from blackjack_env.scoring.recording import LUCK, ROUNDS, WON, Ledger, fill
 
 ILLEGAL = MOVES  # a vote for any illegal action
-CONTROL_WON, CONTROL_ROUNDS = 3, 4
-AIDS = layout(control=("u1", SITUATIONS))
+CONTROL_WON, CONTROL_ROUNDS = 4, 5
 
 
 @inline
-def _note(game: Record, log: Record, sums: Record, aids: Record, action: int) -> None:
+def _note(game: Record, log: Record, aids: Record, sums: Record, _samples: Array, action: int) -> None:
     table = game.table
     if not log.in_shoe:
         log.shadow, log.in_shoe, log.departed = table, True, False
@@ -31,25 +35,31 @@ def _note(game: Record, log: Record, sums: Record, aids: Record, action: int) ->
         log.departed |= (action if legal else STAND) != aids.control[place]
 
 
-@routine
-def _close(game: Record, log: Record, _sums: Record, aids: Record, _reward: float) -> None:
-    keep_apart()
+@inline
+def _close(game: Record, log: Record, aids: Record, _sums: Record, luck: float) -> None:
+    totals = log.totals
+    totals[WON] += seat_result(game.table, game.table.seat[0]) - luck
+    totals[LUCK] += luck
     if not cut_card_reached(game.table.shoe):
         return
     log.in_shoe = False
     if not log.departed:
-        log.totals[CONTROL_WON], log.totals[CONTROL_ROUNDS] = log.totals[WON], log.totals[ROUNDS]
+        totals[CONTROL_WON], totals[CONTROL_ROUNDS] = totals[WON], totals[ROUNDS]
+    fill(log.unseen, aids.key.full)
     while log.departed and not cut_card_reached(log.shadow.shoe):
-        log.totals[CONTROL_WON] += play_round(log.shadow, aids.control)
-        log.totals[CONTROL_ROUNDS] += 1
+        totals[CONTROL_WON] += play_round(log.shadow, aids.control)
+        totals[CONTROL_WON] -= luck_of(aids.key, log.unseen, log.shadow, signed(0), log.moves, signed(0), aids.control)
+        totals[CONTROL_ROUNDS] += 1
 
 
 LEDGER = Ledger(
     _note,
     _close,
-    totals=5,
+    totals=6,
     log={"shadow": TABLE, "in_shoe": "?", "departed": "?"},
+    aids={"control": ("u1", SITUATIONS)},
     sums={"votes": ("f8", (3, SITUATIONS, MOVES + 1))},  # how often each action was chosen, by context and situation
+    sample=np.dtype("u1"),
 )
 
 

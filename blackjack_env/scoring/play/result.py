@@ -8,11 +8,10 @@ import numpy as np
 
 from blackjack_env._util.words import plural
 from blackjack_env.game.cards import points_label
-from blackjack_env.policies.policy import Policy
 from blackjack_env.scoring.play.ledger import played
 from blackjack_env.scoring.play.mistakes import Mistake, mistakes_of, read_chart
 from blackjack_env.scoring.ratios import Z95, Estimate
-from blackjack_env.scoring.recording import ROUNDS, Recording
+from blackjack_env.scoring.recording import Recording
 from blackjack_env.scoring.score import Score
 from blackjack_env.strategy.chart import Chart
 from blackjack_env.strategy.display import DOT, chart_html, shown_rows
@@ -24,12 +23,14 @@ FRAMES = ((1e-4, 4), (1e-5, 2), (0.0, 1))  # a wrong cell's frame, in pixels, fr
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Score):
-    """What ``evaluate`` returns for ``Blackjack-Full-v0``. Amounts are fractions of the bet."""
+    """What ``evaluate`` returns for ``Blackjack-Full-v0``. Amounts are fractions of the bet.
+
+    The regret is ``basic_return`` less ``expected_return``. With a cut card its error is the smaller of the two, as
+    both played the same shoes.
+    """
 
     basic_return: float
     basic_standard_error: float
-    regret: float  # `basic_return` less `expected_return`
-    regret_standard_error: float  # with a cut card it is the smaller, as both played the same shoes
     agreement: float  # the share of cells, among those met, that play as basic strategy does
     weighted_agreement: float  # the same share of decisions
     chart: Chart  # the commonest move in each cell
@@ -39,9 +40,9 @@ class Evaluation(Score):
     missing: tuple[tuple[int, ...], ...]  # states that play met and that a table lacks; it stood there
 
     @classmethod
-    def of(cls, policy: Policy, recording: Recording, basic: Estimate, lead: Estimate) -> Self:
+    def of(cls, recording: Recording, basic: Estimate, lead: Estimate) -> Self:
         """From basic strategy's return, and the policy's ``lead`` over it."""
-        solution, sums = solution_of(policy.game.rules), recording.sums
+        policy, sums, solution = recording.policy, recording.sums, solution_of(recording.game.rules)
         votes, decisions = played(sums["votes"]), max(float(sums["decisions"]), 1)
         chart, met = read_chart(votes, solution.basic_strategy)
         cells = {(row_label(row), points_label(up)): met[place, up] for place, row in enumerate(ROWS) for up in UPCARDS}
@@ -55,7 +56,7 @@ class Evaluation(Score):
             expected_return=basic.value + lead.value,
             standard_error=math.hypot(basic.standard_error, lead.standard_error),
             exact=not recording.shoes,
-            rounds=int(sums["moments"][0, ROUNDS]),
+            rounds=recording.rounds,
             illegal_rate=float(sums["illegal"]) / decisions,
             basic_return=basic.value,
             basic_standard_error=basic.standard_error,
@@ -71,9 +72,7 @@ class Evaluation(Score):
         )
 
     def figures(self) -> dict[str, float]:
-        return super().figures() | {
-            name: getattr(self, name) for name in ("regret", "regret_standard_error", "agreement")
-        }
+        return super().figures() | {"agreement": self.agreement}
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {

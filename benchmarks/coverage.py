@@ -1,0 +1,68 @@
+"""How often 95% intervals cover the truth, and whether luck averages zero: ``python -m benchmarks.coverage [SEEDS]``.
+
+The truth is taken to be the mean over all the seeds.
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from blackjack_env import evaluate, solve
+from blackjack_env._util.types import Array
+from blackjack_env.agents.baselines import RandomPlayer
+from blackjack_env.agents.counter import HI_LO
+from blackjack_env.envs.game import Game
+from blackjack_env.envs.lookup import game_of
+from blackjack_env.game.ids import COUNTING
+from blackjack_env.policies.door import as_policy
+from blackjack_env.scoring.counting.ledger import LEDGER
+from blackjack_env.scoring.ratios import Z95, ratio
+from blackjack_env.scoring.recording import LUCK, ROUNDS, Plan, Recording
+
+GAMES: dict[str, dict[str, Any]] = {
+    "Default": {},
+    "No hole card": {"peek": False},
+    "Early surrender": {"surrender": "early"},
+    "One deck, 90% dealt": {"decks": 1, "penetration": 0.9},
+    "Seven seats": {"seats": 7, "seat": 3},
+}
+ROUNDS_A_SCORE = 20_000
+
+
+class Superstitious:
+    """Basic strategy, with the highest bet after a round of three decisions or more, when it also insures."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._chart = game, solve(game.rules).basic_strategy.replace(insures=True)
+
+    def predict(self, observations: Array, state: Any) -> tuple[Array, Array]:
+        moves, betting = 0 if state is None else state, self._game.awaits_bet(observations)
+        actions = np.where(
+            betting, np.where(moves >= 3, 9, 6), self._chart.predict(self._game.hands_of(observations))[0]
+        )
+        return actions, np.where(betting, 0, moves + 1)
+
+
+def covered(values: list[float], errors: list[float]) -> str:
+    return f"{np.mean(np.abs(np.subtract(values, np.mean(values))) <= Z95 * np.array(errors)):.0%}"
+
+
+def main(seeds: int) -> None:
+    print("| Game | Policy | Luck, in standard errors | Return covered | Regret covered |\n|---|---|--:|--:|--:|")
+    for name, settings in GAMES.items():
+        game = game_of(COUNTING, **settings)
+        for kind, given in {"Hi-Lo": HI_LO, "random": RandomPlayer(), "stateful": Superstitious(game)}.items():
+            policy = as_policy(given, game)
+            scores = [evaluate(policy, rounds=ROUNDS_A_SCORE, seed=seed, progress=False) for seed in range(seeds)]
+            recording = Recording(policy, LEDGER, Plan(None, 0, None, lambda **_: None), 10**6)
+            recording.aids["others"] = solve(game.rules).basic_strategy.playbook.ravel()
+            recording.play(2 * 10**6, 0)
+            luck, error = ratio(recording.sums["moments"], LUCK, ROUNDS)
+            returns = covered([each.expected_return for each in scores], [each.standard_error for each in scores])
+            regrets = covered([each.regret for each in scores], [each.regret_standard_error for each in scores])
+            print(f"| {name} | {kind} | {luck / error:+.1f} | {returns} | {regrets} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)
