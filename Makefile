@@ -3,9 +3,10 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt
 READY := .venv/.ready
 DEV := .venv/.dev
+EXAMPLES := .venv-examples
 TREE := build/lint
 
-.PHONY: demo test lint speed
+.PHONY: demo test examples lint speed
 
 # Each demo has a folder of its own, as a run is never overwritten.
 demo: RUNS := runs/demo-$(shell date +%Y%m%d-%H%M%S)
@@ -16,6 +17,9 @@ demo: $(READY)
 
 test: $(DEV)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+examples: $(EXAMPLES)/.ready
+	$(EXAMPLES)/bin/pytest tests/library_examples.py
 
 lint: $(DEV)
 	$(BIN)/ruff check .
@@ -36,4 +40,12 @@ $(DEV): EXTRAS := train,pettingzoo,cluster,notebook,dev
 $(READY) $(DEV): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable ".[$(EXTRAS)]"
+	@touch $@
+
+# Tianshou needs older versions of pandas and filelock than requirements.txt has, so those two pins are left out.
+$(EXAMPLES)/.ready: requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(EXAMPLES)
+	grep -Ev '^(filelock|pandas)==' requirements.txt > $(EXAMPLES)/constraints.txt
+	$(EXAMPLES)/bin/pip install --quiet --disable-pip-version-check --constraint $(EXAMPLES)/constraints.txt \
+		--editable ".[torchrl,tianshou,rllib]" hypothesis pytest
 	@touch $@
