@@ -14,7 +14,7 @@ from blackjack_env.agents.options import (
     TabularOptions,
 )
 from blackjack_env.agents.systems import TAGS
-from blackjack_env.kit.basics import COUNTING, ENV_IDS, FULL, needs_extra, one_of
+from blackjack_env.kit.basics import COUNTING, ENV_IDS, FULL, TEXTBOOK, needs_extra, one_of
 
 if TYPE_CHECKING:
     from blackjack_env.agents.agent import Learner
@@ -32,9 +32,13 @@ class Entry(NamedTuple):
 
 # The first that learns an environment is its default.
 LEARNERS = {
-    "q-learning": Entry("blackjack_env.agents.compiled.q_learning:QLearning", {FULL: TabularOptions}),
-    "monte-carlo": Entry("blackjack_env.agents.compiled.monte_carlo:MonteCarlo", {FULL: OnPolicyOptions}),
-    "sarsa": Entry("blackjack_env.agents.compiled.sarsa:Sarsa", {FULL: OnPolicyOptions}),
+    "q-learning": Entry(
+        "blackjack_env.agents.compiled.q_learning:QLearning", dict.fromkeys([FULL, TEXTBOOK], TabularOptions)
+    ),
+    "monte-carlo": Entry(
+        "blackjack_env.agents.compiled.monte_carlo:MonteCarlo", dict.fromkeys([FULL, TEXTBOOK], OnPolicyOptions)
+    ),
+    "sarsa": Entry("blackjack_env.agents.compiled.sarsa:Sarsa", dict.fromkeys([FULL, TEXTBOOK], OnPolicyOptions)),
     "linear": Entry("blackjack_env.agents.compiled.linear:Linear", {COUNTING: LinearOptions}),
     "ppo": Entry("blackjack_env.agents.deep.ppo:PPO", {FULL: PPOOptions, COUNTING: CountingPPOOptions}),
     "dqn": Entry("blackjack_env.agents.deep.dqn:DQN", {FULL: DQNOptions}),
@@ -44,8 +48,8 @@ LEARNERS = {
 BASELINES = {
     "basic": ("basic_strategy", (*ENV_IDS,)),
     "hi-lo": ("", (COUNTING,)),
-    "mimic-dealer": ("mimic_dealer", (FULL,)),
-    "never-bust": ("never_bust", (FULL,)),
+    "mimic-dealer": ("mimic_dealer", (FULL, TEXTBOOK)),
+    "never-bust": ("never_bust", (FULL, TEXTBOOK)),
     "random": ("random_play", (*ENV_IDS,)),
 }
 FIXED = BASELINES | dict.fromkeys(TAGS, BASELINES["hi-lo"])  # the others are shown only when named

@@ -23,8 +23,8 @@ import numpy as np
 
 import blackjack_env
 from blackjack_env import Action, Rules, Shoe, Table, evaluate, simulate, solve
+from blackjack_env.game.ids import COUNTING, FULL, TEXTBOOK
 
-FULL, COUNTING = "Blackjack-Full-v0", "Blackjack-Counting-v0"
 TRIALS = 7
 Work = Callable[[], float]  # does some, and returns how much
 _COIN = np.random.default_rng(0)
@@ -155,6 +155,8 @@ def cases() -> Iterator[Case]:
     )
     yield Case("make_vec, one-hot, steps", partial(vector, FULL, steps=500_000, encoding="one-hot"), "250")
     yield Case("Stable-Baselines3 VecEnv, steps", partial(sb3, FULL), "60", "stable_baselines3")
+    yield Case("Textbook: make, steps", partial(single, TEXTBOOK), "15")
+    yield Case("Textbook: make_vec, steps", partial(vector, TEXTBOOK))
     yield Case("Table, rounds", table, "1")
     yield Case("Table, seven seats, rounds", partial(table, 7, 500))
     yield Case("simulate, 75% dealt, rounds", simulation, "700")

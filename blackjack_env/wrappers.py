@@ -83,14 +83,19 @@ class MaskInObservation(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], gymnas
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return self._paired(observation, info["action_mask"].copy()), info
+        return self._paired(observation, self._mask(info)), info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, reward, ended, truncated, info = self.env.step(action)
-        return self._paired(observation, info["action_mask"].copy()), reward, ended, truncated, info
+        return self._paired(observation, self._mask(info)), reward, ended, truncated, info
 
     def in_batches(self, observations: Array, masks: Array) -> dict[str, Any]:
         return self._paired(observations, masks.astype(np.int8))
+
+    def _mask(self, info: dict[str, Any]) -> Array:
+        return np.array(
+            info["action_mask"] if "action_mask" in info else self.get_wrapper_attr("action_masks")(), np.int8
+        )
 
     def _paired(self, observation: Any, mask: Any) -> dict[str, Any]:
         return {self._keys[0]: observation, self._keys[1]: mask}

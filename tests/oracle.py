@@ -55,7 +55,7 @@ class Seat:
 def moves(rules, seat, hand):
     split = len(seat.hands) > 1
     aces = split and hand[0] == 1
-    if total(hand) >= 21:
+    if total(hand) >= 21 + rules.hit_21:
         return {"stand"}
     legal = {"stand"} if aces and not rules.hit_split_aces else {"stand", "hit"}
     if len(hand) == 2:
@@ -103,7 +103,12 @@ def play_round(rules, seat_count, draw, ask):
                     seat.stakes[place] += move == "double"
                 if move in ("stand", "double"):
                     break
-    live = any(total(hand) <= 21 for seat in seats if not seat.surrendered and not seat.natural for hand in seat.hands)
+    live = any(
+        total(hand) <= 21
+        for seat in seats
+        if not seat.surrendered and (not seat.natural or rules.natural_beats_21 == "neither")
+        for hand in seat.hands
+    )
     if not rules.peek and dealer[0] in (1, 10) and any(seat.natural or seat.insured for seat in seats):
         dealer.append(draw())
     stands = rules.dealer_rule
@@ -117,10 +122,15 @@ def winnings(rules, seat, dealer):
     if seat.surrendered:
         return [Fraction(-1, 2)]
     if seat.natural:
-        return [0 if is_21_in_two(dealer) else Fraction(*map(int, rules.blackjack_pays.split(":")))]
+        pushes = total(dealer) == 21 if rules.natural_beats_21 == "neither" else is_21_in_two(dealer)
+        return [0 if pushes else Fraction(*map(int, rules.blackjack_pays.split(":")))]
     results = []
     for hand, stake in zip(seat.hands, seat.stakes, strict=True):
-        if total(hand) > 21 or is_21_in_two(dealer) or total(hand) < total(dealer) <= 21:
+        if (
+            total(hand) > 21
+            or (is_21_in_two(dealer) and rules.natural_beats_21 == "both")
+            or total(hand) < total(dealer) <= 21
+        ):
             results.append(-stake)
         else:
             results.append(0 if total(hand) == total(dealer) else stake)

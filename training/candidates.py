@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from blackjack_env import Chart
 from blackjack_env.agents.catalogue import FIXED, make_baseline
 from blackjack_env.agents.counter import CountingSystem
-from blackjack_env.kit.basics import FULL, RULE_NAMES
+from blackjack_env.kit.basics import FULL, RULE_NAMES, TEXTBOOK
 from blackjack_env.kit.games import (
     CompiledCounter,
     Game,
@@ -100,7 +100,7 @@ def common_game(candidates: list[Candidate], env_id: str | None, changes: dict[s
     env_id = env_id or next((home.env_id for home in homes if home.env_id != FULL), FULL)
     own = [home for home in homes if home.env_id == env_id]
     # From another environment only the rules carry over, and insurance keeps this one's default.
-    carried = set(RULE_NAMES) - {"insurance"}
+    carried = {"decks", "dealer"} if env_id == TEXTBOOK else set(RULE_NAMES) - {"insurance"}
     others = [Home(env_id, {name: value for name, value in home.settings.items() if name in carried}) for home in homes]
     return game_of(
         env_id, **common_home([*own, *others] or [Home(env_id, {})], chosen, "the policies").settings, **changes

@@ -14,8 +14,6 @@ from blackjack_env.kit.games import Game, flat_settings, game_of
 def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
     """Every rule and setting of a game, checked, as flat JSON values. Later defaults so cannot change a run."""
     flat: dict[str, Any] = to_jsonable_python(flat_settings(game_of(env_id, **settings)))
-    if unknown := set(settings) - {"rules", *flat}:
-        raise ValueError(f"unknown setting {min(unknown)!r}; the settings are {', '.join(flat)}")
     return flat
 
 

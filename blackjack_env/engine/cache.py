@@ -8,8 +8,9 @@ import hashlib
 import inspect
 import linecache
 import pickle
+import sys
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -47,13 +48,21 @@ class SourceKeyedCache:
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
-            return self._files.load_overload(signature, context)
+            found = self._files.load_overload(signature, context)
         except (EOFError, pickle.UnpicklingError):  # a file was cut short, as by a full disk
             self._files.flush()
-            return None
+            found = None
+        if found is None:
+            _say_compiling()
+        return found
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._files, name)
+
+
+@cache
+def _say_compiling() -> None:
+    print("blackjack-env is compiling, which takes some seconds for each part's first use.", file=sys.stderr)
 
 
 def ingredients(value: object, seen: set[object]) -> Iterator[bytes]:

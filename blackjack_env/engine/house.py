@@ -27,6 +27,8 @@ def house_of(rules: Rules) -> Array:
     house["moves_by_state"] = [_moves_by_state(rules, state) for state in range(STATES)]
     house["moves_by_split"] = [_moves_by_split(rules, split) for split in range(TEN + 1)]
     house["early_surrender"] = rules.surrender == "early"
+    house["dealers_natural_is_21"] = rules.natural_beats_21 != "both"
+    house["players_natural_is_21"] = rules.natural_beats_21 == "neither"
     for name in ("max_hands", "insurance", "peek"):
         house[name] = getattr(rules, name)
     return house
@@ -34,7 +36,7 @@ def house_of(rules: Rules) -> Array:
 
 def _moves_by_state(rules: Rules, state: int) -> int:
     if state & TOTAL >= 21:
-        return ONLY_STAND
+        return _HIT_OR_STAND if rules.hit_21 and state & TOTAL == 21 else ONLY_STAND
     double = state in _DOUBLING_STATES[rules.double_on]
     return _HIT_OR_STAND | double << DOUBLE | 1 << SPLIT | 1 << SURRENDER
 

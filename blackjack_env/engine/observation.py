@@ -84,8 +84,30 @@ def observe_seat(table: Record, seat: Record, out: Array) -> None:
             out[FIRST_FINISHED + 2 * earlier + 1] = seat.hand[earlier].stake
 
 
+def with_all_fields(textbook: Array) -> Array:
+    observations = np.zeros((*textbook.shape[:-1], FIELDS), textbook.dtype)
+    observations[..., :3], observations[..., 3] = textbook, 1
+    return observations
+
+
+def as_batch(observations: Any) -> Array:
+    """Gymnasium's vector interface gives the textbook game's fields as a tuple of arrays."""
+    by_field = (
+        isinstance(observations, tuple)
+        and len(observations) == 3
+        and np.ndim(observations[0]) == 1
+        and isinstance(observations[0], np.ndarray)
+    )
+    return np.stack(observations, axis=-1) if by_field else np.asarray(observations)
+
+
 def situations_of(observations: Array) -> tuple[Any, Any, Any]:
-    """The place in a playbook of each observation in a batch, if each could be one."""
+    """The place in a playbook of each observation in a batch, if each could be one.
+
+    The textbook game's three fields are those of a hand that may hit or stand.
+    """
+    if observations.shape[-1:] == (3,):
+        observations = with_all_fields(observations)
     if observations.shape[-1:] not in [(FIELDS,), (FIRST_FINISHED,)] or observations.dtype.kind not in "iufb":
         given: Any = f"{observations.dtype} of shape {observations.shape}"
         raise ValueError(f"a chart reads the {FIELDS} fields of Blackjack-Full-v0, not {given}")

@@ -36,6 +36,8 @@ HOUSE = layout(
     early_surrender="?",
     insurance="?",
     peek="?",
+    dealers_natural_is_21="?",  # and no more than that
+    players_natural_is_21="?",  # though it is paid as a natural if it wins
 )
 
 GENERATOR = layout(a="u8", b="u8", c="u8", counter="u8")

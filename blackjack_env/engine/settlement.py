@@ -20,12 +20,15 @@ def finish(table: Record) -> None:
         live |= seat.hand[0].outcome == PENDING
         if seat.split:
             live |= _later_hand_is_live(seat)
-    if not table.house.peek and (live or _natural_matters(table)):
-        table.dealer.second = take(table.shoe, table.dealer)
+    if not table.house.peek:
+        live = _take_second_card(table, live)
     _play_dealer(table, live)
     for number in range(table.seats):
         seat = table.seat[number]
-        _settle(seat.hand[0], table.dealer)
+        if table.house.dealers_natural_is_21:
+            _settle_by_textbook(table.house, seat.hand[0], table.dealer)
+        else:
+            _settle(seat.hand[0], table.dealer)
         if seat.split:
             _settle_later_hands(seat, table.dealer)
     table.phase = BETTING
@@ -41,14 +44,17 @@ def _later_hand_is_live(seat: Record) -> bool:
 
 
 @routine
-def _natural_matters(table: Record) -> bool:
-    """Whether the dealer could have a natural, and it would settle a player's natural or insurance."""
+def _take_second_card(table: Record, live: bool) -> bool:
+    """With no hole card: take one for a live hand, or to settle a natural or insurance. Say if a hand is live."""
     keep_apart()
-    matters = False
+    natural = insured = False
     for number in range(table.seats):
-        seat = table.seat[number]
-        matters |= seat.insured or seat.hand[0].outcome == BLACKJACK
-    return matters and hole_for_natural(table.upcard) > 0
+        natural |= table.seat[number].hand[0].outcome == BLACKJACK
+        insured |= table.seat[number].insured
+    live |= natural & table.house.players_natural_is_21
+    if live or ((natural or insured) and hole_for_natural(table.upcard)):
+        table.dealer.second = take(table.shoe, table.dealer)
+    return bool(live)
 
 
 @inline
@@ -76,6 +82,16 @@ def _settle(hand: Record, dealer: Record) -> None:
     elif hand.outcome == PENDING:
         hand.outcome = LOSE
     elif hand.outcome == BLACKJACK:
+        hand.outcome = PUSH
+
+
+@routine
+def _settle_by_textbook(house: Record, hand: Record, dealer: Record) -> None:
+    keep_apart()
+    outcome = showdown(hand.state & TOTAL, dealer.state & TOTAL)
+    if hand.outcome == PENDING:
+        hand.outcome = outcome
+    elif hand.outcome == BLACKJACK and (outcome == PUSH if house.players_natural_is_21 else is_natural(dealer)):
         hand.outcome = PUSH
 
 

@@ -1,39 +1,74 @@
 """Rearranging the cards that nobody has seen: stacking them, and drawing them afresh."""
 
-from collections import Counter
+from functools import lru_cache
+
+import numpy as np
 
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.generator import below, seed_generator
 from blackjack_env.engine.house import hole_for_natural
 from blackjack_env.engine.jit import inline, routine, signed
 from blackjack_env.engine.round import is_natural
-from blackjack_env.game.cards import DECK_SIZE, RANK_LETTERS, Card, Cards, Suit, read_cards
+from blackjack_env.game.cards import CARDS, DECK_SIZE, RANK_LETTERS, Card, Cards, listed, read_cards
 from blackjack_env.game.terms import BETTING, BLACKJACK, DEALER, PLAYING
 from blackjack_env.game.totals import AFTER, POINTS
 
+_ANY_SUIT = 4
 
-def stack(shoe: Record, cards: Cards) -> int:
-    """Bring ``cards`` to the top of the undealt cards, and return how many. A refusal changes nothing."""
-    wanted = read_cards(cards)
-    top, size = int(shoe["dealt"]), int(shoe["size"])
+
+def wanted_cards(cards: Cards) -> Array:
+    """A row for each: the code of its rank's first suit, and its suit or ``_ANY_SUIT``. Do not write to it."""
+    return _wanted(cards if isinstance(cards, str) else tuple(listed(cards)))
+
+
+@lru_cache(maxsize=4096)
+def _wanted(cards: Cards) -> Array:
+    rows = [(Card(rank).code, _ANY_SUIT if suit is None else suit) for rank, suit in read_cards(cards)]
+    return np.array(rows, np.int64).reshape(-1, 2)
+
+
+def stacking_error(refusal: int, wanted: Array) -> ValueError:
+    if refusal < 0:
+        return ValueError(f"cannot stack {len(wanted):,} cards: the shoe has room for {-1 - refusal}")
+    code, suit = wanted[refusal - 1].tolist()
+    name = RANK_LETTERS[code // 4] if suit == _ANY_SUIT else CARDS[code + suit].notation
+    return ValueError(f"cannot stack card {refusal}: the shoe has no {name} left")
+
+
+@routine
+def stack(shoe: Record, wanted: Array, left: Array) -> int:
+    """Bring ``wanted_cards`` to the top of the undealt cards. ``left`` is a zero for each card code.
+
+    It returns 0, or a refusal for ``stacking_error``, after which the shoe is spoilt: stack a copy.
+    """
+    top, size = signed(shoe.dealt), signed(shoe.size)
     if len(wanted) > size - top:
-        raise ValueError(f"cannot stack {len(wanted):,} cards: the shoe has room for {size - top}")
-    left = Counter(shoe["cards"][top:size].tolist() if shoe["decks"] else dict.fromkeys(range(DECK_SIZE), size))
-    codes = [0] * len(wanted)
+        return -1 - (size - top)
+    for place in range(top, size if shoe.decks else top):
+        left[shoe.cards[place]] += 1
     # Cards with a named suit choose first. The others vary by place alone, which tells nothing about their neighbours.
-    for place, (rank, suit) in sorted(enumerate(wanted), key=lambda entry: entry[1][1] is None):
-        suits = [Suit((place + turn) % 4) for turn in range(4)] if suit is None else [suit]
-        code = next((card.code for card in (Card(rank, each) for each in suits) if left[card.code]), None)
-        if code is None:
-            name = RANK_LETTERS[rank - 1] if suit is None else Card(rank, suit).notation
-            raise ValueError(f"cannot stack card {place + 1}: the shoe has no {name} left")
-        left[code] -= 1
-        codes[place] = code
-    shoe["cards"][top : top + len(codes)] = codes
-    if shoe["decks"]:
-        shoe["cards"][top + len(codes) : size] = sorted(left.elements())
-    shoe["ready"] = top + len(codes)
-    return len(codes)
+    for takes_any in (False, True):
+        for place in range(len(wanted)):
+            if (wanted[place, 1] == _ANY_SUIT) == takes_any:
+                code = wanted[place, 0] + (place % 4 if takes_any else wanted[place, 1])
+                for turn in range(1, 4 if takes_any and shoe.decks else 1):
+                    code = code if left[code] else wanted[place, 0] + (place + turn) % 4
+                if shoe.decks and not left[code]:
+                    return place + 1
+                left[code] -= 1
+                shoe.cards[top + place] = code
+    shoe.ready = top + len(wanted)
+    _lay_out(shoe, top + len(wanted), left)
+    return 0
+
+
+@inline
+def _lay_out(shoe: Record, place: int, counts: Array) -> None:
+    """In order, so that no trace of the old order is left."""
+    for card in range(DECK_SIZE if shoe.decks else 0):
+        for _ in range(counts[card]):
+            shoe.cards[place] = card
+            place += 1
 
 
 @inline
@@ -70,11 +105,7 @@ def redraw_unseen(table: Record, seat: Record, words: Array, counts: Array) -> N
         counts[hole] -= 1
         dealer.second = shoe.cards[hole_place(table)] = hole
         dealer.state = AFTER[AFTER[0, dealer.first], hole]
-    place = signed(shoe.dealt)
-    for card in range(DECK_SIZE if shoe.decks else 0):  # in order, so that no trace of the old order is left
-        for _ in range(counts[card]):
-            shoe.cards[place] = card
-            place += 1
+    _lay_out(shoe, signed(shoe.dealt), counts)
 
 
 @inline

@@ -28,8 +28,7 @@ class Endings:
         _sort_out(tuple(step), self._weights, numbers, illegal, results)
         last, rows = self._made.take(numbers), np.flatnonzero(self._is_missing.take(numbers))
         if len(rows):
-            fresh = self._game.encoded(step.last_observations.take(rows, 0))
-            fresh.flags.writeable = False
+            fresh = self._game.each_of(step.last_observations.take(rows, 0))
             last[rows] = self._made[numbers[rows]] = np.fromiter(fresh, object, len(rows))
             self._is_missing[numbers[rows]], self._is_missing[_RARE] = False, True
         return last, illegal, results

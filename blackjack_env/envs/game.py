@@ -1,7 +1,7 @@
 """What sets one environment apart from another, whichever interface it is used through."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -13,13 +13,12 @@ from blackjack_env._util.checks import one_of, share
 from blackjack_env._util.types import Array, Record
 from blackjack_env._util.words import did_you_mean
 from blackjack_env.engine.jit import direct
-from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.round import set_table
-from blackjack_env.engine.unseen import stack
+from blackjack_env.engine.unseen import stacking_error, wanted_cards
 from blackjack_env.envs.encoding import ENCODINGS, OneHot
 from blackjack_env.envs.kernels import NEEDS_RESET, NO_LIMIT, OUT_OF_SPACE, Kernels
 from blackjack_env.game.cards import DECK_SIZE
-from blackjack_env.game.ids import COUNTING
+from blackjack_env.game.ids import COUNTING, TEXTBOOK
 from blackjack_env.game.rules import RULE_NAMES, Rules, RulesLike
 from blackjack_env.game.terms import MOVES, STAND, Action, IllegalAction, Phase, actions_in
 from blackjack_env.render.view import TableView
@@ -29,6 +28,7 @@ ENDINGS = 2048  # see `Game.ending_weights`
 _CARDS_A_HAND = 2.7
 _OTHERS_OPTIONS = ("minari_autoseed", "options")  # what Minari and PettingZoo's tests pass to every reset
 _ELSEWHERE = {
+    **dict.fromkeys(("sab", "natural"), f"it is a setting of {TEXTBOOK}: add --env {TEXTBOOK}, or that id"),
     **dict.fromkeys(
         ("bets", "observation", "episode", "seats", "seat"),
         f"it is a setting of {COUNTING}: add --env {COUNTING}, or that id",
@@ -73,6 +73,7 @@ class Game:
     usual_rounds: ClassVar[tuple[int, int]]  # of a score for ranking: of most policies, and of compiled ones
     record: ClassVar[np.dtype[np.void]]
     kernels: ClassVar[Kernels]
+    arrange: Callable[..., Any]
     reset_one: Callable[..., Any]
     step_one: Callable[..., Any]
     step_many: Callable[..., Any]
@@ -81,6 +82,8 @@ class Game:
     # If there are any: an episode's last observation is fixed by its weighted sum, where that is below ENDINGS.
     ending_weights: ClassVar[tuple[int, ...]] = ()
     reset_options: ClassVar[tuple[str, ...]] = ("cards",)
+    gives_infos = True
+    has_few_states = False  # so few that a pilot meets every one many times
     actions = MOVES
     seats = 1
     bets: tuple[int, ...] = (1,)
@@ -88,7 +91,12 @@ class Game:
     def __init_subclass__(cls) -> None:
         for name in {"id", "scorer"} - set(vars(cls)):
             setattr(cls, name, "")
-        for name in ("reset_one", "step_one", "step_many"):  # choosing among types would be a third of a step
+        for name in (
+            "arrange",
+            "reset_one",
+            "step_one",
+            "step_many",
+        ):  # choosing among types would be a third of a step
             direct(cls, name, getattr(cls.kernels, name))
 
     def __init__(self, rules: Rules, penetration: float, on_illegal: str, encoding: str) -> None:
@@ -151,11 +159,24 @@ class Game:
         """A batch as the interfaces give it."""
         return self.one_hot(observations) if self.one_hot else observations
 
+    def presented(self, observations: Array) -> Any:
+        """The same, as Gymnasium's vector interface batches them."""
+        return self.encoded(observations)
+
+    def each_of(self, observations: Array) -> Iterable[Any]:
+        """A batch as single observations that cannot be changed."""
+        encoded = self.encoded(observations)
+        encoded.flags.writeable = False
+        return encoded
+
     def presenter(self) -> Callable[[Array], Any] | None:
         """What makes one observation of the plain fields, unless they are given as they are."""
         return self.one_hot and self.one_hot.single
 
     def observation_space(self) -> spaces.Space[Any]:
+        return self.array_space()
+
+    def array_space(self) -> spaces.Space[Any]:
         low, high = self.one_hot.bounds if self.one_hot else self.bounds()
         return (
             spaces.Box(low, high) if low.dtype.kind == "f" else spaces.MultiDiscrete(list(self.levels), self.dtype.type)
@@ -183,6 +204,10 @@ class Game:
 
     def own_options(self, options: object, *others: str) -> Options:
         """Those of a reset's options that arrange the cards. An unknown one is refused."""
+        if type(options) is dict and len(options) == 1:  # a chosen start is often in a learner's inner loop
+            ((name, value),) = options.items()
+            if name in self.reset_options and value is not None:
+                return options
         if not isinstance(options, Mapping):
             raise ValueError(f'options is a dict, such as {{"cards": "8 T 8 7"}}, not {options!r}')
         known = [*self.reset_options, *others]
@@ -195,10 +220,14 @@ class Game:
 
     def arranged(self, games: Array, options: Options) -> Array:
         """A copy of one record, ready for an episode that starts as ``own_options`` ask."""
-        games = from_bytes(games.tobytes(), self.record)
-        self.kernels.ready(games)
-        stack(games[0]["table"]["shoe"], options["cards"])
-        return games
+        (wanted, hits), arranged = self.opening(options), np.empty(1, self.record)
+        if refusal := self.arrange(games, arranged, wanted, hits, np.zeros(DECK_SIZE, np.int64)):
+            raise stacking_error(refusal, wanted)
+        return arranged
+
+    def opening(self, options: Options) -> tuple[Array, int]:
+        """The cards to stack, and how many of them are hit before the first observation."""
+        return wanted_cards(options["cards"]), 0
 
     def error(self, objection: int, game: Record, action: object) -> Exception:
         """What to raise for a step that a kernel would not take."""
@@ -224,7 +253,7 @@ class Game:
 
     @property
     def action_names(self) -> Sequence[str]:
-        return [str(action) for action in Action]
+        return [str(action) for action in Action][: self.actions]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and (type(self), self.settings) == (type(other), other.settings)

@@ -17,11 +17,14 @@ from blackjack_env.engine.dealing import seed_shoe
 from blackjack_env.engine.jit import inline, keep_apart, kernel, prefetch, routine
 from blackjack_env.engine.records import TABLE
 from blackjack_env.engine.settlement import hand_result
+from blackjack_env.engine.unseen import stack
+from blackjack_env.game.terms import MOVES
 
 GAME_FIELDS = {
     "in_play": "?",  # an episode has started and not ended
     "seat": "u1",  # the agent's
     "passive": "u1",  # what an illegal action plays
+    "hits": "u1",  # to be made before the next episode's first observation, for a chosen start
     "steps": "u8",  # taken since the record was seeded
     "began": "u8",  # `steps` as the episode began
     "limit": "u8",  # the steps after which an episode is cut short
@@ -54,10 +57,12 @@ def report_hands(table: Record, seat: Record, bet: float, results: Array) -> Non
 @inline
 def _fill_mask(game: Record, mask: Array) -> None:
     legal = game.table.legal
-    for action in range(6):  # a fixed count unrolls
-        mask[action] = legal >> action & 1
-    for action in range(6, len(mask)):
-        mask[action] = legal >> action & 1
+    if len(mask) == MOVES:  # a fixed count unrolls
+        for action in range(MOVES):
+            mask[action] = legal >> action & 1
+    else:
+        for action in range(len(mask)):
+            mask[action] = legal >> action & 1
 
 
 @inline
@@ -116,9 +121,11 @@ class Kernels:
             for row in range(len(chosen)):
                 seed_shoe(games[chosen[row]].table.shoe, words[row])
 
-        def ready(games: Array) -> None:
-            for row in range(len(games)):
-                prepare(games[row])
+        def arrange(games: Array, arranged: Array, wanted: Array, hits: int, left: Array) -> int:
+            arranged[0] = games[0]
+            prepare(arranged[0])
+            arranged[0].hits = hits
+            return stack(arranged[0].table.shoe, wanted, left)
 
         def look(games: Array, observations: Array, masks: Array) -> None:
             for row in range(len(games)):
@@ -173,6 +180,6 @@ class Kernels:
             return TAKEN, 0
 
         self.begin, self.play = begin, play
-        self.seed, self.ready, self.look = kernel(seed), kernel(ready), kernel(look)
+        self.seed, self.arrange, self.look = kernel(seed), kernel(arrange), kernel(look)
         self.reset_one, self.step_one = kernel(reset_one), kernel(step_one)
         self.reset_many, self.step_many = kernel(reset_many), kernel(step_many)

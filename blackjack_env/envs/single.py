@@ -72,18 +72,24 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
         game.reset_one(self._games, game.setup, observation, mask)
         if self.render_mode == "human":
             self.render()
-        info = {"action_mask": mask, "illegal_action": zeros((), _BOOL), "hand_results": zeros(MAX_HANDS)}
+        info = (
+            {"action_mask": mask, "illegal_action": zeros((), _BOOL), "hand_results": zeros(MAX_HANDS)}
+            if game.gives_infos
+            else {}
+        )
         return self._present(observation) if self._present else observation, info
 
     def _arrange(self, seed: int | None, options: Options) -> None:
         """Seed and stack a copy, so that bad input changes nothing."""
         games, seed = self._games, None if seed is None else check_seed(seed)
-        if (shoe_seed := self._seed_of_generator() if seed is None else seed) is not None:
+        shoe_seed = self._seed_of_generator() if seed is None else seed
+        if shoe_seed is not None:
             games = self.game.blank()
             self.game.kernels.seed(games, _FIRST, seed_words([shoe_seed]))
         self._games = self.game.arranged(games, options) if options else games
-        super().reset(seed=seed)
-        self._seeded_by = self._np_random
+        if shoe_seed is not None:
+            super().reset(seed=seed)
+            self._seeded_by = self._np_random
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self.game
@@ -101,11 +107,13 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
             raise game.error(objection, self._games[0], number)
         if self.render_mode == "human":
             self.render()
-        info = {
-            "action_mask": mask,
-            "illegal_action": np.array(True) if illegal else zeros((), _BOOL),
-            "hand_results": results,
-        }
+        info = {}
+        if game.gives_infos:
+            info = {
+                "action_mask": mask,
+                "illegal_action": np.array(True) if illegal else zeros((), _BOOL),
+                "hand_results": results,
+            }
         return self._present(observation) if self._present else observation, reward, ended, False, info
 
     def action_masks(self) -> Array:

@@ -80,17 +80,17 @@ class TableVectorEnv(GameInterface, VectorEnv[Any, Array, Array]):
         super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
         self._seeded_by = self.np_random
         masks[~present] = 0
-        infos = _infos(masks, np.zeros(self.num_envs, bool), np.zeros((self.num_envs, MAX_HANDS)), present)
-        return self.game.encoded(observations), infos
+        infos = self._infos(masks, np.zeros(self.num_envs, bool), np.zeros((self.num_envs, MAX_HANDS)), present)
+        return self.game.presented(observations), infos
 
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         step = self.batch.step(actions, self._restart)
-        infos = _infos(step.masks, step.illegal, step.hand_results, self._everyone)
+        infos = self._infos(step.masks, step.illegal, step.hand_results, self._everyone)
         if self._restart == SAME_STEP and (over := step.ended | step.truncated).any():
             last, illegal, results = self._endings.take(step)
             infos |= {"final_obs": last, "_final_obs": over, "_final_info": over.copy()}
-            infos["final_info"] = _infos(step.last_masks, illegal, results, over)
-        return self.game.encoded(step.observations), step.rewards, step.ended, step.truncated, infos
+            infos["final_info"] = self._infos(step.last_masks, illegal, results, over)
+        return self.game.presented(step.observations), step.rewards, step.ended, step.truncated, infos
 
     def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
         """As ``SyncVectorEnv``'s: each table's masks, frame or view, or an attribute that they share."""
@@ -124,13 +124,14 @@ class TableVectorEnv(GameInterface, VectorEnv[Any, Array, Array]):
             return None
         return tuple(draw_frame(self.batch.view(row), self.render_mode) for row in range(self.num_envs))
 
-
-def _infos(masks: Array, illegal: Array, results: Array, present: Array) -> dict[str, Any]:
-    return {
-        "action_mask": masks,
-        "_action_mask": present.copy(),
-        "illegal_action": illegal,
-        "_illegal_action": present.copy(),
-        "hand_results": results,
-        "_hand_results": present.copy(),
-    }
+    def _infos(self, masks: Array, illegal: Array, results: Array, present: Array) -> dict[str, Any]:
+        if not self.game.gives_infos:
+            return {}
+        return {
+            "action_mask": masks,
+            "_action_mask": present.copy(),
+            "illegal_action": illegal,
+            "_illegal_action": present.copy(),
+            "hand_results": results,
+            "_hand_results": present.copy(),
+        }

@@ -2,8 +2,12 @@
 
 import gymnasium
 
-FULL, COUNTING = "Blackjack-Full-v0", "Blackjack-Counting-v0"
-ENV_IDS = {FULL: "blackjack_env.envs.full:Full", COUNTING: "blackjack_env.envs.counting:Counting"}
+FULL, COUNTING, TEXTBOOK = "Blackjack-Full-v0", "Blackjack-Counting-v0", "Blackjack-Textbook-v0"
+ENV_IDS = {
+    FULL: "blackjack_env.envs.full:Full",
+    COUNTING: "blackjack_env.envs.counting:Counting",
+    TEXTBOOK: "blackjack_env.envs.textbook:Textbook",
+}
 
 
 def register() -> None:

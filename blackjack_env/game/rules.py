@@ -56,6 +56,10 @@ class Rules:
     surrender: str = _rule("none", "Late comes after the peek, and early before it.", ("none", "late", "early"))
     insurance: bool = _rule(False, "Whether it is offered on an ace. Counting turns it on.")
     peek: bool = _rule(True, "Whether the dealer checks a hole card for a natural. Without, it is the European game.")
+    hit_21: bool = _rule(False, "Whether a 21, even a natural, may be hit, as in the textbook game.")
+    natural_beats_21: str = _rule(
+        "both", "Whose natural beats a drawn 21, in the textbook game.", ("both", "player", "neither")
+    )
 
     def __post_init__(self) -> None:
         pays = _read_ratio(self.blackjack_pays)
@@ -73,6 +77,23 @@ class Rules:
                 vars(self)[rule.name] = one_of(rule.name, value, rule.metadata["words"])
         if self.surrender == "late" and not self.peek:
             raise ValueError("late surrender follows the peek: with peek=False, surrender is 'none' or 'early'")
+        has_more = self.peek or self.insurance or self.max_hands > 1 or {self.double_on, self.surrender} != {"none"}
+        if has_more and (self.hit_21 or self.natural_beats_21 != "both"):
+            raise ValueError(
+                "hit_21 and natural_beats_21 are for games of hit and stand with no peek: start from Rules.textbook()"
+            )
+
+    @classmethod
+    def textbook(cls, *, sab: bool = True, natural: bool = False) -> "Rules":
+        """Sutton and Barto's game, with the two arguments of Gymnasium's Blackjack-v1.
+
+        With ``sab``, the player's natural beats a drawn 21. Without it, ``natural`` pays 3:2 on a natural that wins.
+        """
+        sab, natural = switch("sab", sab), switch("natural", natural)
+        pays, beats = "3:2" if natural and not sab else "1:1", "player" if sab else "neither"
+        return cls(
+            None, blackjack_pays=pays, double_on="none", max_hands=1, peek=False, hit_21=True, natural_beats_21=beats
+        )
 
     @classmethod
     def of(cls, rules: "RulesLike" = None, /, **changes: Any) -> "Rules":
@@ -126,6 +147,10 @@ class Rules:
             self.surrender != "none" and f"{self.surrender} surrender",
             self.insurance and "insurance",
             not self.peek and "no hole card",
+            self.hit_21 and "21 may be hit",
+            {"player": "only the player's natural beats 21", "neither": "no natural beats 21"}.get(
+                self.natural_beats_21
+            ),
         ]
         return ", ".join(part for part in parts if part)
 

@@ -9,7 +9,7 @@ from blackjack_env._util.seeds import MAX_SEED, check_seed, derive_seed, seed_wo
 from blackjack_env._util.types import Array, Record
 from blackjack_env._util.words import did_you_mean, plural
 from blackjack_env.game.cards import HI_LO_TAGS, points_label, points_of
-from blackjack_env.game.ids import COUNTING, ENV_IDS, FULL
+from blackjack_env.game.ids import COUNTING, ENV_IDS, FULL, TEXTBOOK
 from blackjack_env.game.rules import MAX_HANDS, RULE_NAMES, RulesLike
 from blackjack_env.game.terms import (
     BETTING,

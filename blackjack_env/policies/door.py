@@ -12,9 +12,8 @@ from blackjack_env.envs.single import TableEnv
 from blackjack_env.game.ids import FULL
 from blackjack_env.game.rules import RULE_NAMES
 from blackjack_env.policies.compiled import Compiled, CompiledCounter, FitsGame, Home
-from blackjack_env.policies.kinds import ChartPolicy, FunctionPolicy, PredictPolicy, require_spaces
+from blackjack_env.policies.kinds import ChartPolicy, FunctionPolicy, PredictPolicy, TablePolicy, require_spaces
 from blackjack_env.policies.policy import Policy, Wrapper
-from blackjack_env.policies.tables import TablePolicy
 from blackjack_env.strategy.chart import Chart, overrides_play
 
 _KINDS = "a Chart, a function, a dict, an array, a torch module or an object with predict()"

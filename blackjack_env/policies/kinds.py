@@ -1,7 +1,7 @@
 """The policies that charts, functions and objects with ``predict`` become."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -9,11 +9,13 @@ import numpy as np
 from gymnasium import spaces
 
 from blackjack_env._util.types import Array
+from blackjack_env.engine.observation import FIELDS
 from blackjack_env.envs.game import Game
-from blackjack_env.game.terms import MOVES
+from blackjack_env.game.terms import MOVES, STAND
 from blackjack_env.policies.compiled import by_playbooks
 from blackjack_env.policies.policy import Env, Policy, PolicyError, Wrapper, mask_of
 from blackjack_env.strategy.chart import Chart, overrides_play
+from blackjack_env.strategy.lookup_table import LACKING, LookupTable
 
 MASK_NAMES = ("action_mask", "action_masks", "mask")
 
@@ -41,6 +43,39 @@ class ChartPolicy(Policy):
             np.array([self._chart(hand) for hand in hands]) if self._calls else self._predicts.act(hands, masks, starts)
         )
         return np.where(self.game.awaits_bet(observations) & (moves < MOVES), self.game.flat_bet, moves)
+
+
+class TablePolicy(Policy):
+    """Where the table has no entry it stands, and notes the state."""
+
+    is_pure = True
+
+    def __init__(self, table: Mapping[Any, Any] | Array, game: Game, wrapper: Wrapper | None) -> None:
+        super().__init__(game, wrapper)
+        self._table = LookupTable(table)
+        if game.actions > MOVES or self._table.width > len(game.fields):
+            raise ValueError(
+                f"keys of {self._table.width} whole numbers are not observations of {game.id}: give a function"
+            )
+        if self._table.makes_playbook and self.sees_first_fields and not game.strict:
+            chosen, self.playbook, self._lacking = self._table.playbooks(game.actions)
+            self.compiled = by_playbooks(chosen, STAND)
+
+    def act(self, observations: Any, masks: Array, starts: Array) -> Array:
+        hands, width, is_move = np.asarray(observations), self._table.width, masks[:, 1:].any(axis=1)
+        if hands.ndim != 2 or not width <= hands.shape[1] <= FIELDS:
+            raise PolicyError(f"the table's keys are {width} fields, and the wrapper gives the shape {hands.shape[1:]}")
+        keys = list(map(tuple, hands[is_move, :width].tolist()))
+        moves = list(map(self._table.action, keys, (masks[is_move] @ (1 << np.arange(masks.shape[1]))).tolist()))
+        self.missing |= {key for key, move in zip(keys, moves, strict=True) if move == LACKING}
+        actions = np.full(len(hands), STAND)
+        actions[is_move] = np.maximum(moves, STAND)
+        return actions
+
+    def missing_in(self, votes: Array) -> tuple[tuple[int, ...], ...]:
+        return tuple(
+            sorted({key for place, key in self._lacking.items() if votes[place]} if self.compiled else self.missing)
+        )
 
 
 class FunctionPolicy(Policy):
@@ -117,6 +152,12 @@ def require_spaces(trained: Any, env: Env) -> None:
         ours, theirs = getattr(env, name), getattr(trained, name, None)
         if not isinstance(theirs, gymnasium.Space):
             continue
+        if (
+            isinstance(ours, spaces.Tuple)
+            and spaces.flatdim(ours) == spaces.flatdim(theirs)
+            and not isinstance(theirs, spaces.Box)
+        ):
+            continue  # a batch of tuples is the same array
         if ours.shape != theirs.shape:
             difference = f"has the shape {theirs.shape}, and this game's has {ours.shape}"
         elif type(ours) is type(theirs) and isinstance(ours, spaces.Box | spaces.Discrete) and ours != theirs:

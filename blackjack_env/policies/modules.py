@@ -11,7 +11,8 @@ from blackjack_env._util.types import Array
 from blackjack_env.envs.game import Game
 from blackjack_env.game.terms import MOVES
 from blackjack_env.policies.kinds import MASK_NAMES
-from blackjack_env.policies.policy import Policy, PolicyError, Wrapper, best_legal
+from blackjack_env.policies.policy import Policy, PolicyError, Wrapper
+from blackjack_env.strategy.lookup_table import best_legal
 
 _RECURRENT = "give a recurrent module a predict(observations, state, episode_start), as in Stable-Baselines3"
 

@@ -106,10 +106,3 @@ class Policy:
 
 def mask_of(env: Env) -> Array:
     return np.asarray(env.get_wrapper_attr("action_masks")(), bool)
-
-
-def best_legal(values: Array, masks: Array) -> Array:
-    """For each row, the legal action of highest value. Values may be for the first actions only, or NaN."""
-    legal = masks[:, : values.shape[1]] & ~np.isnan(values)
-    best: Array = np.where(legal, np.maximum(values, np.finfo(np.float32).min), -np.inf).argmax(axis=1)
-    return best

@@ -15,8 +15,9 @@ from stable_baselines3.common.monitor import Monitor
 
 from blackjack_env._util.types import Array
 from blackjack_env.envs.game import Game
-from blackjack_env.envs.lookup import game_played_by
+from blackjack_env.envs.lookup import game_of, game_played_by
 from blackjack_env.envs.single import TableEnv
+from blackjack_env.game.ids import TEXTBOOK
 from blackjack_env.policies.kinds import PredictPolicy, require_spaces
 from blackjack_env.policies.policy import Env, Wrapper
 
@@ -46,6 +47,11 @@ def games_of(model: BaseAlgorithm) -> set[Game]:
         )
     if isinstance(tables, vec_env.DummyVecEnv):
         return {game_played_by(env.unwrapped) for env in tables.envs}
+    if tables.has_attr("sab") and not tables.has_attr("game"):  # Gymnasium's own game
+        return {
+            game_of(TEXTBOOK, sab=sab, natural=natural)
+            for sab, natural in zip(*map(tables.get_attr, ("sab", "natural")), strict=True)
+        }
     if not tables.has_attr("game"):
         raise ValueError("the model is attached to an environment that is not one of this package's")
     return set(tables.get_attr("game"))

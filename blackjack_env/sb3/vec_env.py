@@ -49,7 +49,8 @@ class TableVecEnv(VecEnv):
         self.render_mode = render_mode and one_of("render_mode", render_mode, FRAME_MODES)
         self.batch = batch
         self._actions: Array | None = None
-        super().__init__(self.batch.size, game.observation_space(), spaces.Discrete(game.actions))
+        # Stable-Baselines3 takes no tuples, so this is always the space of an array.
+        super().__init__(self.batch.size, game.array_space(), spaces.Discrete(game.actions))
         self.metadata = {**self.metadata, "render_fps": RENDER_FPS}  # type: ignore[dict-item]
 
     def seed(self, seed: Seeds = None) -> Sequence[int | None]:

@@ -87,7 +87,8 @@ def deal_lanes(problem: Record, lanes: int) -> None:
 def _stand_value(problem: Record, lane: int, total: int) -> float:
     pays = problem.house.pays
     natural = problem.lane_final[DEALER_NATURAL, lane]
-    value, bust = 0.0 if problem.house.peek else natural * pays[LOSE], 1 - natural
+    against_natural = showdown(total, 21) if problem.house.dealers_natural_is_21 else LOSE
+    value, bust = 0.0 if problem.house.peek else natural * pays[against_natural], 1 - natural
     for final in range(FINALS):
         value += problem.lane_final[final, lane] * pays[showdown(total, LOWEST_FINAL + final)]
         bust -= problem.lane_final[final, lane]

@@ -17,6 +17,7 @@ from blackjack_env.game.terms import (
     STAND,
     SURRENDER,
     SURRENDERED,
+    WIN,
 )
 from blackjack_env.game.totals import ACE, NATURAL
 from blackjack_env.solver.dealer import deal_lanes, load_lane, plan_dealer, value_standing
@@ -128,11 +129,12 @@ def _start_value(problem: Record, values: Record, playbook: Array, hand: int) ->
     surrendered = house.pays[SURRENDERED]
     values.action[hand, SURRENDER] = surrendered - peek_loss if house.early_surrender else surrendered * (1 - natural)
     if state == NATURAL:
-        values.action[hand, STAND] = house.pays[BLACKJACK] * (1 - natural)
+        wins = problem.stand[hand] / house.pays[WIN] if house.players_natural_is_21 else 1 - natural
+        values.action[hand, STAND] = house.pays[BLACKJACK] * wins
 
     legal = legal_moves(house, state, 2, IS_PAIR[hand], 0, 1)
     may_split = bool(legal >> SPLIT & 1)
-    if may_split and (optimal or choose(problem, values, playbook, hand, legal) == SPLIT):
+    if may_split and (optimal or problem.values_every_split or choose(problem, values, playbook, hand, legal) == SPLIT):
         values.action[hand, SPLIT] = split_value(problem, values, playbook, HIGHEST[hand])
     value = values.action[hand, choose(problem, values, playbook, hand, legal)] + peek_loss
 

@@ -40,6 +40,7 @@ PROBLEM = layout(
     shoe=("f8", 11),  # by points, the upcard gone
     cards="f8",
     removal="f8",  # what dealing a card takes from the shoe: 1, or 0 from an infinite deck
+    values_every_split="?",  # even those that a playbook does not make
     steps="i8",
     step=(DEALER_STEP, HANDS),
     finals=("f8", FINALS + 1),  # the chance of each final total and of a natural, with only the upcard dealt

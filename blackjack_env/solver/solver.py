@@ -8,12 +8,12 @@ import numpy as np
 
 from blackjack_env._util.types import Array
 from blackjack_env.engine.counts import ONE_DECK
-from blackjack_env.engine.house import house_of
+from blackjack_env.engine.house import hole_for_natural, house_of
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.cards import points_label
 from blackjack_env.game.rules import Rules
 from blackjack_env.solver.induction import prepare, reach_hands, value_hands
-from blackjack_env.solver.lattice import HANDS
+from blackjack_env.solver.lattice import COUNT, HANDS, SIZE
 from blackjack_env.solver.problem import PROBLEM
 
 POINTS_OF_RANKS = np.arange(1, 11)
@@ -57,6 +57,14 @@ class Solver:
         value_hands(self.problem(upcard), playbook)
         reach_hands(self.problem(upcard), playbook, reach)
         return reach
+
+    def natural_chances(self, upcard: int) -> Array:
+        """The chance that the dealer has a natural, by the player's hand."""
+        unseen, hole, removal = self.unseen([upcard]), hole_for_natural(upcard), not self.is_infinite
+        chances: Array = np.maximum(unseen[hole] - removal * COUNT[:, hole].astype(float), 0) / np.maximum(
+            sum(unseen) - removal * SIZE.astype(float), 1
+        )
+        return np.minimum(chances, 1)
 
     def unseen(self, dealt: list[int]) -> list[float]:
         """Counts by points, from 0, once ``dealt`` is gone."""

@@ -3,6 +3,7 @@
 import copy
 import csv
 import io
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
@@ -14,10 +15,11 @@ import numpy as np
 from blackjack_env._util.checks import switch
 from blackjack_env._util.files import write_file
 from blackjack_env._util.types import Array
-from blackjack_env.engine.observation import situation_of, situations_of
+from blackjack_env.engine.observation import Observation, as_batch, situation_of, situations_of
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE
 from blackjack_env.game.cards import Card, points_label, points_of
 from blackjack_env.game.rules import Rules, RulesLike
+from blackjack_env.game.terms import Action
 from blackjack_env.solver.solver import solver_of
 from blackjack_env.strategy.chart_file import read_chart_files
 from blackjack_env.strategy.display import chart_html, chart_table, chart_text
@@ -28,6 +30,18 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 Cell = tuple[str, Card | str | int]
+
+
+class AtTable(ABC):
+    """What a chart needs of a ``Table``."""
+
+    @property
+    @abstractmethod
+    def rules(self) -> Rules: ...
+
+    @property
+    @abstractmethod
+    def observation(self) -> Observation: ...
 
 
 class Chart:
@@ -143,10 +157,16 @@ class Chart:
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Any, None]:
         """The action for an observation or for a batch, in the manner of Stable-Baselines3."""
-        return self.playbook[situations_of(np.asarray(observation))].astype(np.int64), None
+        return self.playbook[situations_of(as_batch(observation))].astype(np.int64), None
 
-    def __call__(self, observation: Any) -> int:
-        return int(self.playbook[situation_of(observation)])
+    def __call__(self, observation: Any) -> Any:
+        """The action for an observation or for the hand in play at a ``Table``, or an array of them for a batch."""
+        if isinstance(observation, np.ndarray | tuple | list):
+            is_batch = len(observation) == 0 or isinstance(observation[0], np.ndarray | tuple | list)
+            return Chart.predict(self, observation)[0] if is_batch else int(self.playbook[situation_of(observation)])
+        if isinstance(observation, AtTable):
+            return Action(Chart.__call__(self.under(observation.rules), observation.observation))
+        return Chart.__call__(self, np.atleast_1d(observation))
 
     def __getitem__(self, cell: Cell) -> str:
         rows = read_rows(cell[0])

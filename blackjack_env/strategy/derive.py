@@ -59,7 +59,7 @@ def _guess(problems: Array, row: int, hands: Array, chance: Array) -> list[int]:
     house = problems["house"].view(np.recarray)[0]
     kind, total = ROWS[row]
     legal = legal_moves(house, int(STATE[hands[0]]), 2, kind == "pair", 0, 1)
-    if not legal >> HIT & 1:
+    if total == 21:
         return [CODES.index("S")]
     values, fresh = problems["best"]["action"][0][hands], SIZE[hands] == 2
     moves = actions_in(legal | int(house.early_surrender) << SURRENDER)

@@ -15,7 +15,6 @@ LEGEND = {"H": "hit", "S": "stand", "D": "double", "P": "split", "R": "surrender
 DOT = "·"
 _FILLS = COLOURS | {DOT: "#eef0f2"}
 _UPCARDS = [points_label(upcard) for upcard in UPCARDS]
-_NO_MOVE = ("hard 21", "soft 21")
 
 _HTML = """\
 {% set cell = "border:1px solid #c9ced4;padding:1px 0;width:2.3em;text-align:center;color:#111;" %}
@@ -55,6 +54,10 @@ def shown_rows(chart: Grid) -> list[tuple[str, list[str]]]:
     ]
 
 
+def _is_plain_21(label: str, codes: list[str]) -> bool:
+    return label.endswith("21") and set(codes) == {"S"}
+
+
 def _notes(chart: Grid) -> list[str]:
     notes = {"Takes insurance.": chart.insures, f"Play never reached the cells with a {DOT}": chart.unvisited}
     return [note for note, applies in notes.items() if applies]
@@ -79,7 +82,7 @@ def chart_table(chart: Grid) -> "Table":
         "", *(f" {upcard}" for upcard in _UPCARDS), box=None, padding=0, caption=caption, caption_style="none"
     )
     for label, codes in shown_rows(chart):
-        if label in _NO_MOVE:
+        if _is_plain_21(label, codes):
             table.add_row()
         else:
             table.add_row(f"{label:<9}", *(Text(f" {code:<4}", f"black on {_FILLS[code[0]]}") for code in codes))
@@ -96,7 +99,7 @@ def chart_html(
     rows = [
         {"order": order, "label": label, "kind": label.split()[0], "number": label.split()[1], "codes": codes}
         for order, (label, codes) in enumerate(shown_rows(chart))
-        if label not in _NO_MOVE
+        if not _is_plain_21(label, codes)
     ]
     template = jinja2.Template(_HTML, autoescape=True, trim_blocks=True)
     page: str = template.render(rows=rows, upcards=_UPCARDS, colours=_FILLS, marks=marks or {}, notes=_notes(chart))

@@ -1,22 +1,27 @@
 """The answer key."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from blackjack_env._util.checks import one_of, whole
+from blackjack_env._util.types import Array
 from blackjack_env.engine.house import hole_for_natural, house_of, legal_moves
+from blackjack_env.engine.observation import FIELDS, situations_of
 from blackjack_env.game.cards import Card, Cards, points_label, points_of
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import Rules, RulesLike
-from blackjack_env.game.terms import Action, Outcome, Phase, actions_in
+from blackjack_env.game.terms import MOVES, Action, Outcome, Phase, actions_in
 from blackjack_env.game.totals import ACE, TEN
 from blackjack_env.solver.lattice import number_of
 from blackjack_env.solver.problem import DEALER_NATURAL, LOWEST_FINAL
-from blackjack_env.solver.solver import POINTS_OF_RANKS, Solver, points_needed, solver_of
-from blackjack_env.strategy.chart import Chart
+from blackjack_env.solver.solver import BEST_PLAY, POINTS_OF_RANKS, Solver, points_needed, solver_of
+from blackjack_env.strategy.chart import Chart, overrides_play
 from blackjack_env.strategy.derive import best_column
+from blackjack_env.strategy.lookup_table import LookupTable
+from blackjack_env.strategy.observed import ObservedValues, read_observations
 
 _MAX_COUNT = 10**9
 
@@ -44,6 +49,7 @@ class Solution:
 
     def __init__(self, solver: Solver) -> None:
         self.solver, self.rules, self.composition = solver, solver.rules, solver.shoe
+        self._observed: dict[bytes, ObservedValues] = {}  # of the last two ways of playing
 
     @cached_property
     def expected_return(self) -> float:
@@ -121,6 +127,48 @@ class Solution:
             return {Action.STAND: float(best["uninsured"][number]), Action.INSURE: float(best["insured"][number])}
         declined = float(best["unsurrendered"][number])
         return {Action.STAND: declined, Action.SURRENDER: float(self.rules.payouts[Outcome.SURRENDER])}
+
+    def q_values(self, observations: Any, policy: Any = None) -> Array:
+        """For each of a batch of observations, each action's value: what the seat will win in all, in this round.
+
+        An illegal action's is NaN, as are all those of an observation that these rules never give.
+
+        Args:
+            observations: As an environment gives them, in any encoding: of ``Blackjack-Full-v0``, or of the textbook
+                game. One alone gets one row of values.
+            policy: How play goes on: a ``Chart``, or a dict or an array as ``evaluate`` takes. By default, the best.
+        """
+        return self._by_observation(observations, self._playbook_of(policy))[0]
+
+    def state_values(self, observations: Any, policy: Any = None) -> Array:
+        """The value of the best action at each observation, or of the policy's."""
+        playbook = self._playbook_of(policy)
+        values, fields = self._by_observation(observations, playbook)
+        if policy is None:
+            best: Array = np.fmax.reduce(values, axis=-1)
+            return best
+        return np.take_along_axis(values, playbook[situations_of(fields)][..., None], axis=-1)[..., 0]
+
+    def _playbook_of(self, policy: Any) -> Array:
+        if policy is None:
+            return BEST_PLAY
+        if isinstance(policy, Chart) and not overrides_play(policy, Chart):
+            return policy.under(self.rules).playbook
+        if isinstance(policy, Mapping | np.ndarray) and (table := LookupTable(policy)).makes_playbook:
+            return table.playbooks(2 if self.rules.hit_21 else MOVES)[1]
+        raise ValueError(
+            "the solver values a Chart, or a table keyed by up to nine fields; evaluate(policy).chart is one"
+        )
+
+    def _by_observation(self, observations: Any, playbook: Array) -> tuple[Array, Array]:
+        """The values, and the observations as all their fields."""
+        fields, is_textbook = read_observations(observations)
+        if is_textbook and not self.rules.hit_21:
+            raise ValueError("observations of three fields are the textbook game's: use solve(Rules.textbook())")
+        if (key := playbook.tobytes()) not in self._observed:
+            self._observed = {**dict(list(self._observed.items())[-1:]), key: ObservedValues(self.solver, playbook)}
+        values = self._observed[key](fields.reshape(-1, FIELDS)).reshape(*fields.shape[:-1], MOVES)
+        return values[..., : 2 if is_textbook else MOVES], fields
 
     def _require_offer(self, phase: Phase, hand: Hand, up: int) -> None:
         if phase == Phase.INSURANCE and not (self.rules.insurance and up == ACE):

@@ -10,8 +10,8 @@ from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import draw, fit_shoe, seed_shoe, shuffle
 from blackjack_env.engine.jit import kernel
 from blackjack_env.engine.records import TABLE, from_bytes
-from blackjack_env.engine.unseen import stack
-from blackjack_env.game.cards import CARDS, Card, Cards
+from blackjack_env.engine.unseen import stack, stacking_error, wanted_cards
+from blackjack_env.game.cards import CARDS, DECK_SIZE, Card, Cards
 from blackjack_env.game.terms import BETTING
 
 
@@ -32,7 +32,10 @@ class TableState:
         return self.tables[0]["shoe"]
 
     def stack(self, cards: Cards) -> None:
-        self._stacked_to = int(self.shoe["dealt"]) + stack(self.shoe, cards)
+        wanted, tables = wanted_cards(cards), from_bytes(self.tables.tobytes(), TABLE)
+        if refusal := _stack(tables, wanted, np.zeros(DECK_SIZE, np.int64)):
+            raise stacking_error(refusal, wanted)
+        self.tables, self._stacked_to = tables, int(self.shoe["dealt"]) + len(wanted)
 
     def draw(self) -> Card:
         if self.shoe["dealt"] == self.shoe["size"]:
@@ -70,3 +73,8 @@ def _draw(tables: Array) -> int:
 @kernel
 def _shuffle(tables: Array) -> None:
     shuffle(tables[0].shoe)
+
+
+@kernel
+def _stack(tables: Array, wanted: Array, left: Array) -> int:
+    return stack(tables[0].shoe, wanted, left)

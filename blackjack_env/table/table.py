@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from blackjack_env._util.checks import whole
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached
 from blackjack_env.engine.house import INSURANCE_COST, house_of, insurance_pays
 from blackjack_env.engine.jit import inline, kernel
+from blackjack_env.engine.observation import FIELDS, Observation, observe_seat
 from blackjack_env.engine.records import TABLE, from_bytes
 from blackjack_env.engine.round import act, deal, is_natural
 from blackjack_env.engine.settlement import finish
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import MAX_SEATS, Rules, RulesLike
-from blackjack_env.game.terms import BETTING, DEALER, Action, IllegalAction, Phase, actions_in
+from blackjack_env.game.terms import BETTING, DEALER, ONLY_STAND, Action, IllegalAction, Phase, actions_in
 from blackjack_env.render.text import as_text
 from blackjack_env.render.view import TableView, dealer_at, hands_at
+from blackjack_env.strategy.chart import AtTable
 from blackjack_env.table.shoe import Shoe
 
 
@@ -39,7 +43,7 @@ class Player:
         return self._table.hands_of(self)
 
 
-class Table:
+class Table(AtTable):
     """A table of up to seven seats. Money is whole chips, and a part chip in a payout is rounded down.
 
     A refused move raises ``IllegalAction`` and changes nothing. Calls from several threads take turns.
@@ -124,6 +128,18 @@ class Table:
             if player is None:
                 return ()
             return tuple(move for move in _MOVES[self._legal] if _price(move, player.bet) <= player.balance)
+
+    @property
+    def observation(self) -> Observation:
+        """The hand in play as ``Blackjack-Full-v0`` would show it, less the moves that its player cannot pay for."""
+        with self._state.lock:
+            if self._phase == BETTING:
+                raise IllegalAction("No hand is in play. Place bets, then deal.")
+            fields, legal = np.zeros(FIELDS, np.int64), sum(1 << move for move in self.legal_actions)
+            _observe(from_bytes(self._state.tables.tobytes(), TABLE), legal, fields)
+            seen = Observation(*fields.tolist())
+            # An offer that cannot be paid for leaves only standing, as the forced step does.
+            return seen._replace(phase=DEALER, pair=0) if legal == ONLY_STAND else seen
 
     @property
     def dealer_hand(self) -> Hand:
@@ -313,3 +329,10 @@ def _bets_of(tables: Array, number: int) -> tuple[int, bool]:
 def _outcome_of(tables: Array, number: int, place: int) -> tuple[int, int]:
     hand = tables[0].seat[number].hand[place]
     return hand.outcome, hand.stake
+
+
+@kernel
+def _observe(tables: Array, legal: int, fields: Array) -> None:
+    table = tables[0]
+    table.legal = legal
+    observe_seat(table, table.seat[table.turn], fields)

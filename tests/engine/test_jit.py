@@ -62,4 +62,4 @@ def test_processes_that_compile_at_once_leave_a_sound_cache(folder):
 def test_the_playthroughs_are_the_same_without_the_compiler():
     tests = Path(__file__).parents[1] / "envs" / "test_envs.py"
     options = "-k", "playthrough_of_a_released_id", "-p", "no:cacheprovider"
-    assert "2 passed" in run(sys.executable, "-m", "pytest", tests, *options, NUMBA_DISABLE_JIT="1")
+    assert "3 passed" in run(sys.executable, "-m", "pytest", tests, *options, NUMBA_DISABLE_JIT="1")

@@ -19,6 +19,7 @@ def dealt(cards, moves="", bet=100, **changes):
     return table, player
 
 
+TEXTBOOK_RULES = Rules.textbook().to_dict() | {"decks": 6}
 ROUNDS = {
     "the higher total wins": ("T T T 9", "stand", {}, 100),
     "the lower total loses": ("T T 8 9", "stand", {}, -100),
@@ -62,6 +63,15 @@ ROUNDS = {
     "with no hole card a natural takes a split": ("8 A 8 T T K", "split stand stand", {"peek": False}, -200),
     "with no hole card one card settles a natural": ("A T K 5", "", {"peek": False}, 150),
     "with no hole card one card settles insurance": ("T A 6 T K", "insure hit", {"peek": False, "insurance": True}, 0),
+    "in the textbook a 21 may be hit": ("A 9 K 5 4 T", "hit hit stand", TEXTBOOK_RULES, 100),
+    "in the textbook a drawn 21 pushes a natural": ("T A 6 5 K", "hit stand", TEXTBOOK_RULES, 0),
+    "in the textbook a natural wins even money": ("A 6 K", "stand", TEXTBOOK_RULES, 100),
+    "without sab a drawn 21 pushes a natural": (
+        "A 6 K 5 T",
+        "stand",
+        TEXTBOOK_RULES | {"natural_beats_21": "neither"},
+        0,
+    ),
     "with no hole card a bust needs no card": ("T T 6 T", "hit", {"peek": False}, -100),
 }
 

@@ -16,6 +16,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 from blackjack_env import Action, DealerRule, IllegalAction, Observation, Phase, Rules
+from blackjack_env.game.ids import TEXTBOOK
 from blackjack_env.wrappers import Tabular
 
 FULL, COUNTING = IDS = ("Blackjack-Full-v0", "Blackjack-Counting-v0")
@@ -24,6 +25,8 @@ GAMES = [
     (FULL, {}),
     (FULL, {"decks": 1, "penetration": 1, **EVERYTHING}),
     (FULL, {"encoding": "one-hot", "insurance": True}),
+    (TEXTBOOK, {}),
+    (TEXTBOOK, {"encoding": "one-hot", "sab": False}),
     (COUNTING, {"decks": 1}),
     (COUNTING, {"decks": 1, "encoding": "one-hot"}),
     (COUNTING, {"decks": 2, "observation": "cards", "episode": "round", "seats": 3, "seat": 1, "bets": (0, 5)}),
@@ -196,16 +199,17 @@ def test_rendering_never_changes_the_game(env_id, mode, monkeypatch):
     shown.close()
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", [*IDS, TEXTBOOK])
 def test_the_playthrough_of_a_released_id_never_changes(env_id):
     """A new id gets its file from a run with RECORD_PLAYTHROUGH=1."""
     lines, chance = [], random.Random(1)
-    for settings in [{}, {"decks": 1, "penetration": 0.5, **EVERYTHING}]:
+    others = {"sab": False, "natural": True} if env_id == TEXTBOOK else {"decks": 1, "penetration": 0.5, **EVERYTHING}
+    for settings in [{}, others]:
         env = gymnasium.make(env_id, render_mode="ansi", **settings)
         info = env.reset(seed=2027)[1]
         lines.append(f"# {settings}")
         for _ in range(70):
-            action = legal_action(info, chance)
+            action = legal_action(info or {"action_mask": env.action_masks()}, chance)
             observation, reward, ended, _, info = env.step(action)
             fields = " ".join(f"{value:.4g}" for value in observation)
             lines += [

@@ -144,7 +144,7 @@ def test_with_a_cut_card_a_chart_is_simulated_beside_basic_strategy_on_the_same_
         ("basic", {}, "a policy is a Chart"),
         (lambda _: 9, {}, "9 is not an action"),
         (Batched(lambda _: 0), {}, "an action for each"),
-        (BASIC, {"env_id": "Blackjack-v1"}, "not one of this package's"),
+        (BASIC, {"env_id": "FrozenLake-v1"}, "not one of this package's"),
         (HI_LO, {"env_id": FULL}, "plays Blackjack-Counting-v0"),
         (HI_LO, {"rounds": 100}, "an honest interval takes"),
         (BASIC, {"rounds": 1, "penetration": 0.75}, "an honest interval takes"),

@@ -18,6 +18,8 @@ GAMES = [
     Rules(max_hands=2, hit_split_aces=True, dealer=DealerRule(16, 18), surrender="late", blackjack_pays="6:5"),
     Rules(max_hands=2, dealer=DealerRule(18, 17), surrender="early", insurance=True, double_on="none"),
     Rules(max_hands=2, dealer=DealerRule(15, 19), peek=False, insurance=True),
+    Rules.textbook(),
+    Rules.textbook(sab=False, natural=True),
 ]
 
 

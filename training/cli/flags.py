@@ -146,6 +146,8 @@ game_flags = together(
     click.option("--env", type=choice(*ENV_IDS), metavar="ID", help=f"{', '.join(ENV_IDS)}.  [default: the first]"),
     rule_flags,
     penetration_flag,
+    click.option("--sab/--no-sab", default=None, help="Textbook: a natural beats a drawn 21.  [default: on]"),
+    click.option("--natural/--no-natural", default=None, help="Textbook, without sab: a winning natural pays 3:2."),
     click.option("--bets", type=whole_numbers, metavar="SIZES", help="Counting: the bets.  [default: 1,2,4,8]"),
     click.option(
         "--observation", type=choice("composition", "hi-lo", "cards"), help="Counting: what is seen of the shoe."
@@ -172,7 +174,7 @@ def rules_given(flags: Flags) -> Flags:
 
 def settings_given(flags: Flags) -> Flags:
     """The arguments for the environment that the user chose."""
-    return rules_given(flags) | given(flags, ["penetration", "encoding", *_COUNTING_NAMES])
+    return rules_given(flags) | given(flags, ["penetration", "encoding", "sab", "natural", *_COUNTING_NAMES])
 
 
 def named(names: Iterable[str], flags: Flags) -> "tuple[list[Candidate], Game]":

@@ -32,9 +32,10 @@ if TYPE_CHECKING:
 # Every learner's hyperparameters: for each name, its field in each agent that has it.
 _FIELDS: dict[str, dict[str, Any]] = {}
 for _agent, _entry in LEARNERS.items():
-    for _env_id, _options in _entry.options.items():
+    for _options in _entry.options.values():
         for _name, _field in _options.model_fields.items():
-            _FIELDS.setdefault(_name, {})[_agent + " counting" * (_env_id != next(iter(_entry.options)))] = _field
+            is_usual = _options is next(iter(_entry.options.values()))
+            _FIELDS.setdefault(_name, {})[_agent if is_usual else f"{_agent} counting"] = _field
 
 
 def _hyperparameter(name: str) -> Callable[..., Any]:

@@ -39,7 +39,14 @@ def score(policy: Policy, plan: Plan) -> Evaluation:
     control = np.where(votes.any(axis=-1), votes.argmax(axis=-1), solution.basic_strategy.playbook).astype(np.uint8)
     control = control if policy.playbook is None else policy.playbook
     recording.aids["control"] = control.ravel()
-    gain = _gain_over_control(recording) if policy.playbook is None else Estimate(0.0, 0.0)
+    # With few states, a policy that never wavers in a whole pilot has shown all that it does.
+    is_shown = (
+        game.has_few_states
+        and not game.rules.decks
+        and plan.rounds is None
+        and (np.count_nonzero(votes, axis=-1) <= 1).all()
+    )
+    gain = Estimate(0.0, 0.0) if policy.playbook is not None or is_shown else _gain_over_control(recording)
     lead = solution.solver.value_of(control) - solution.basic_return + gain.value
     return Evaluation.of(recording, Estimate(solution.basic_return, 0.0), Estimate(lead, gain.standard_error))
 

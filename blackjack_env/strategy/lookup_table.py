@@ -1,7 +1,8 @@
-"""A dict or an array, keyed by the observation or by its first fields, as a policy."""
+"""A dict or an array of actions or of their values, keyed by the observation or by its first fields."""
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,72 +10,53 @@ import numpy as np
 from blackjack_env._util.types import Array
 from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, every_situation
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE, SITUATIONS
-from blackjack_env.envs.game import Game
 from blackjack_env.game.terms import MOVES, STAND, Action
-from blackjack_env.policies.compiled import by_playbooks
-from blackjack_env.policies.policy import Policy, PolicyError, Wrapper, best_legal
 
-_LACKING = -1
+LACKING = -1
 _FIXED_BY_SITUATION = Observation._fields.index("insured")  # so many fields
 _KEYS = "keyed by the observation or by its first fields, as (total, upcard, soft)"
 
 
-class TablePolicy(Policy):
-    """An entry is an action, or the actions' values. Where there is none it stands, and notes the state."""
+class LookupTable:
+    """``width`` is the length of its keys. Where it has no entry, it stands."""
 
-    is_pure = True
+    def __init__(self, table: Mapping[Any, Any] | Array) -> None:
+        self._entry, self.width = _of_array(table) if isinstance(table, np.ndarray) else _of_dict(table)
+        self.action = cache(self._action)
 
-    def __init__(self, table: Mapping[Any, Any] | Array, game: Game, wrapper: Wrapper | None) -> None:
-        super().__init__(game, wrapper)
-        if game.actions > MOVES:
-            raise ValueError(f"a table cannot be keyed by the observations of {game.id}: give a function, or a Chart")
-        self._entry, self._width = _of_array(table) if isinstance(table, np.ndarray) else _of_dict(table)
-        self._actions: dict[tuple[Any, ...], int] = {}
-        if self._width <= _FIXED_BY_SITUATION and self.sees_first_fields and not game.strict:
-            self._compile()
-
-    def act(self, observations: Any, masks: Array, starts: Array) -> Array:
-        hands = np.asarray(observations)
-        if hands.ndim != 2 or hands.shape[1] < self._width:
-            raise PolicyError(
-                f"the table's keys have {self._width} fields, and an observation has the shape {hands.shape[1:]}"
-            )
-        is_move = masks[:, 1:].any(axis=1)
-        keys = list(map(tuple, hands[is_move, : self._width].tolist()))
-        legal = (masks[is_move] @ (1 << np.arange(masks.shape[1]))).tolist()
-        moves = [self._action(key, bits) for key, bits in zip(keys, legal, strict=True)]
-        self.missing |= {key for key, move in zip(keys, moves, strict=True) if move == _LACKING}
-        actions = np.full(len(hands), STAND)
-        actions[is_move] = np.maximum(moves, STAND)
-        return actions
-
-    def missing_in(self, votes: Array) -> tuple[tuple[int, ...], ...]:
-        met = {key for place, key in self._lacking.items() if votes[place]} if self.compiled else self.missing
-        return tuple(sorted(met))
+    @property
+    def makes_playbook(self) -> bool:
+        return self.width <= _FIXED_BY_SITUATION
 
     def _action(self, key: tuple[Any, ...], legal: int) -> int:
-        if (key, legal) not in self._actions:
-            self._actions[key, legal] = _chosen(self._entry(key), key, legal)
-        return self._actions[key, legal]
+        return _chosen(self._entry(key), key, legal)
 
-    def _compile(self) -> None:
-        chosen, self.playbook, self._lacking = np.zeros(SITUATIONS, np.uint8), np.zeros(PLAYBOOK_SHAPE, np.uint8), {}
-        for place, seen, legal in every_situation():
-            action = self._action(key := tuple(seen[: self._width]), legal)
-            if action == _LACKING:
-                self._lacking[place] = key
-            elif action >= self.game.actions:
+    def playbooks(self, actions: int = MOVES) -> tuple[Array, Array, dict[int, tuple[int, ...]]]:
+        """What it chooses, flattened; what is then played, as an illegal action stands; and its gaps, by situation."""
+        chosen, played, lacking = np.zeros(SITUATIONS, np.uint8), np.zeros(PLAYBOOK_SHAPE, np.uint8), {}
+        for place, seen, legal in (each for each in every_situation() if each[2] < 1 << actions):
+            action = self.action(key := tuple(seen[: self.width]), legal)
+            if action == LACKING:
+                lacking[place] = key
+            elif action >= actions:
                 raise ValueError(f"the table holds {action} for {key}, which is not an action")
             else:
-                chosen[place], self.playbook.flat[place] = action, action if legal >> action & 1 else STAND
-        self.compiled = by_playbooks(chosen, STAND)
+                chosen[place], played.flat[place] = action, action if legal >> action & 1 else STAND
+        return chosen, played, lacking
+
+
+def best_legal(values: Array, masks: Array) -> Array:
+    """For each row, the legal action of highest value. Values may be for the first actions only, or NaN."""
+    legal = masks[:, : values.shape[1]] & ~np.isnan(values)
+    best: Array = np.where(legal, np.maximum(values, np.finfo(np.float32).min), -np.inf).argmax(axis=1)
+    return best
 
 
 def _chosen(entry: Any, key: object, legal: int) -> int:
     if isinstance(entry, Mapping) and set(entry) <= set(Action):
         entry = [entry.get(action, np.nan) for action in Action]
     if entry is None:
-        return _LACKING
+        return LACKING
     values = np.asarray(entry)
     if values.dtype.kind in "iubf" and values.shape == () and values in range(MOVES):
         return int(values)
@@ -83,7 +65,7 @@ def _chosen(entry: Any, key: object, legal: int) -> int:
             f"the table holds {entry!r} for {key}: an entry is an action from 0 to 5, or the actions' values"
         )
     usable = (legal >> np.arange(len(values)) & 1 == 1) & ~np.isnan(values)
-    return int(best_legal(values[None].astype(float), usable[None])[0]) if usable.any() else _LACKING
+    return int(best_legal(values[None].astype(float), usable[None])[0]) if usable.any() else LACKING
 
 
 def _of_dict(table: Mapping[Any, Any]) -> tuple[Callable[[Any], Any], int]:
