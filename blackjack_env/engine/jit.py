@@ -6,11 +6,12 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 from blackjack_env._util.types import Record
 from blackjack_env.engine.cache import SourceKeyedCache
 from blackjack_env.engine.interpreted import interpreted
+from blackjack_env.engine.steps import register_step
 
 F = TypeVar("F", bound=Callable[..., Any])
 signed = cast(Callable[[Any], int], np.int64)  # widens a field: numba turns a mix of signed and unsigned into a float
@@ -26,12 +27,14 @@ def _hint(definition: Callable[..., object]) -> Any:
 
 def inline(function: F) -> F:
     """A step of a kernel, merged into its callers. From Python it stays a plain function."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    register_step(function, _OPTIONS | {"forceinline": True})
+    return function
 
 
 def routine(function: F) -> F:
     """As ``inline``, for a step too long or too rare to repeat in every caller."""
-    return cast(F, register_jitable(forceinline=False, **_OPTIONS)(function))
+    register_step(function, _OPTIONS | {"forceinline": False})
+    return function
 
 
 def _keep_apart(_context: object) -> tuple[object, Callable[..., object]]:
