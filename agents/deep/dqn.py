@@ -9,10 +9,10 @@ from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from blackjack_env import Observation
-from blackjack_env.agents.deep.features import Features
 from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
 from blackjack_env.agents.options import DQNOptions
 from blackjack_env.kit.basics import INSURANCE_OFFER, Array
+from blackjack_env.sb3 import Features
 
 _CAN_HIT, _CAN_SURRENDER, _PHASE = map(Observation._fields.index, ("can_hit", "can_surrender", "phase"))
 _NEVER = -1e9

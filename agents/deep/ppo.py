@@ -7,10 +7,10 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import MlpExtractor
 
-from blackjack_env.agents.deep.features import Features
 from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
 from blackjack_env.agents.options import PPOOptions
 from blackjack_env.kit.basics import Array
+from blackjack_env.sb3 import Features
 
 
 class _Policy(MaskableActorCriticPolicy):

@@ -6,9 +6,10 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from blackjack_env import Observation
-from blackjack_env.kit.basics import Array
-from blackjack_env.kit.games import HAND_SCALES
-from blackjack_env.kit.kernels import FIELDS, FIRST_FINISHED, ONE_DECK
+from blackjack_env._util.types import Array
+from blackjack_env.engine.counts import ONE_DECK
+from blackjack_env.engine.observation import FIELDS, FIRST_FINISHED
+from blackjack_env.envs.counting_observation import HAND_SCALES
 
 # A whole-numbered field becomes one input for each of these levels: whether it has reached that level.
 # Neighbouring totals then share most of their inputs, and so most of what is learned.
