@@ -45,6 +45,10 @@ class Learner(Generic[OptionsT]):
         for name, array in self.state().items():
             array[...] = state[name]
 
+    def inherit(self, state: dict[str, Array]) -> None:
+        """Start from what another run has learned."""
+        self.restore(state)
+
     def _next_seed(self) -> int:
         return derive_seed(self.seed, _TRAINING, self.casino.steps)
 

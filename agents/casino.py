@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from blackjack_env.kit.basics import Array, derive_seed
-from blackjack_env.kit.games import SAME_STEP, Batch, Game, Step, TableEnv, TableVectorEnv, game_of
+from blackjack_env.kit.games import NEXT_STEP, SAME_STEP, Batch, Game, Step, TableEnv, TableVectorEnv, game_of
 
 if TYPE_CHECKING:
     from blackjack_env.sb3 import TableVecEnv
@@ -54,11 +54,11 @@ class Casino:
         env.np_random = np.random.default_rng(self._fresh_seed())
         return env
 
-    def make_sb3(self, n_envs: int) -> "TableVecEnv":
+    def make_sb3(self, n_envs: int, *, lean: bool = False) -> "TableVecEnv":
         """Many tables, as from ``blackjack_env.sb3.make_vec_env``."""
-        from blackjack_env.sb3 import TableVecEnv
+        from blackjack_env.sb3 import LeanVecEnv, TableVecEnv
 
-        env = TableVecEnv(_CountedBatch(self.game, n_envs, self))
+        env = (LeanVecEnv if lean else TableVecEnv)(_CountedBatch(self.game, n_envs, self))
         env.seed(self._fresh_seed())
         return env
 
@@ -97,5 +97,6 @@ class _CountedBatch(Batch):
         self._casino = casino
 
     def step(self, actions: Any, restart: int = SAME_STEP) -> Step:
-        self._casino.count(int(np.count_nonzero(self.games["in_play"])))  # an automatic reset is no step
+        # An automatic reset is no step.
+        self._casino.count(int(np.count_nonzero(self.games["in_play"])) if restart == NEXT_STEP else self.size)
         return super().step(actions, restart)

@@ -26,6 +26,7 @@ from blackjack_env.kit.kernels import kernel, seed_generator, seed_shoe, signed,
 
 # From a cell's values, its legal moves, the move made and what that led to: the target for the move before it.
 Backup = Callable[[Array, int, int, float], float]
+_INHERITED_VISITS = 1000
 _SLICE = 2**20  # steps between looks at Ctrl-C
 _begin, _play = FullGame.kernels.begin, FullGame.kernels.play
 
@@ -120,6 +121,10 @@ class TabularLearner(Learner[TabularOptions]):
                 ranking = [Action(move) for move in np.argsort(-values, kind="stable") if values[move] > -np.inf]
                 codes[place, upcard] = code_for(ranking or [Action.STAND])
         return Chart(codes, insures=bool(tried[INSURANCE_CELL, INSURE] > tried[INSURANCE_CELL, STAND]))
+
+    def inherit(self, state: dict[str, Array]) -> None:
+        """With all its visits, the values would hardly move under new rules."""
+        self.restore(state | {"visits": np.minimum(state["visits"], _INHERITED_VISITS)})
 
     def state(self) -> dict[str, Array]:
         return {"values": self.values, "visits": self.visits}

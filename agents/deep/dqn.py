@@ -1,18 +1,21 @@
 """Deep Q-learning."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 import stable_baselines3
 import torch
+from stable_baselines3.common.buffers import ReplayBuffer
 from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.common.type_aliases import ReplayBufferSamples, RolloutReturn
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from blackjack_env import Observation
 from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
 from blackjack_env.agents.options import DQNOptions
-from blackjack_env.kit.basics import INSURANCE_OFFER, Array
-from blackjack_env.sb3 import Features
+from blackjack_env.kit.basics import INSURANCE_OFFER, MOVES, Array
+from blackjack_env.sb3 import Features, as_module, distinct, linear_of, of_rows
 
 _CAN_HIT, _CAN_SURRENDER, _PHASE = map(Observation._fields.index, ("can_hit", "can_surrender", "phase"))
 _NEVER = -1e9
@@ -26,16 +29,35 @@ def _legal(observations: torch.Tensor) -> torch.Tensor:
 class _Network(QNetwork):
     """An action's worth to the hand in play, plus the worth of the seat's other bets, which no action changes."""
 
-    def __init__(self, fields: tuple[str, ...], scale: float, **arguments: Any) -> None:
-        own_hand = Features(arguments["observation_space"], fields, own_hand=True)
+    def __init__(self, scale: float, **arguments: Any) -> None:
+        own_hand = Features(arguments["observation_space"], own_hand=True)
         super().__init__(**arguments, features_extractor=own_hand, features_dim=own_hand.features_dim)
         self._scale = scale  # that of the rewards, so that the layers themselves work in bets
-        whole_seat = Features(arguments["observation_space"], fields)
+        whole_seat = Features(arguments["observation_space"])
         self.other_bets = torch.nn.Sequential(whole_seat, *create_mlp(whole_seat.features_dim, 1, self.net_arch[:1]))
 
     def forward(self, obs: Any) -> torch.Tensor:
+        firsts, places = distinct(obs)
+        seen = of_rows(obs, firsts)
+        values = self._scale * (self.q_net(self.features_extractor(seen)) + self.other_bets(seen))
         # Masked here, an illegal action is neither chosen nor the maximum in a target.
-        return torch.where(_legal(obs), self._scale * (super().forward(obs) + self.other_bets(obs.float())), _NEVER)
+        return of_rows(torch.where(_legal(seen), values, _NEVER), places)
+
+    def as_module(self) -> torch.nn.Sequential:
+        """Its two parts side by side, with values in bets. The shallower one's hidden units are passed on."""
+        whole_seat, *other_bets = self.other_bets
+        own: Any = as_module(cast(Features, self.features_extractor), self.q_net)
+        other: Any = as_module(cast(Features, whole_seat), other_bets)
+        passed_on = linear_of(torch.eye(other[2].out_features), torch.zeros(other[2].out_features))
+
+        def beside(one: Any, two: Any, join: Callable[..., torch.Tensor] = torch.block_diag) -> torch.nn.Linear:
+            return linear_of(join(one.weight, two.weight), torch.cat([one.bias, two.bias]))
+
+        last = linear_of(torch.hstack([own[6].weight, other[4].weight.expand(MOVES, -1)]), own[6].bias + other[4].bias)
+        inputs = beside(own[0], other[0], lambda *weights: torch.vstack(weights))
+        return torch.nn.Sequential(
+            inputs, own[1], beside(own[2], other[2]), own[3], beside(own[4], passed_on), own[5], last
+        ).eval()
 
 
 class _Policy(DQNPolicy):
@@ -44,14 +66,34 @@ class _Policy(DQNPolicy):
         return _Network(**arguments).to(self.device)
 
 
+class _Replay(ReplayBuffer):
+    def _get_samples(self, batch_inds: Array, env: Any = None) -> ReplayBufferSamples:
+        """The library's samples, by ``take``, which is far faster than indexing by step and table."""
+        rows = batch_inds * self.n_envs + np.random.randint(self.n_envs, size=len(batch_inds))
+        parts = self.observations, self.actions, self.next_observations, self.dones, self.rewards
+        flat = (part.reshape(self.buffer_size * self.n_envs, -1) for part in parts)
+        return ReplayBufferSamples(*(self.to_torch(part.take(rows, 0), copy=False) for part in flat))
+
+
 class _LegalDQN(stable_baselines3.DQN):
     def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Array, Array]:
         """Each table explores by itself, and among its legal moves. The library's all explore together."""
         with torch.no_grad():
-            values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu()
-        explores = torch.rand(n_envs, 1) < self.exploration_final_eps
-        actions = torch.where(explores & (values > _NEVER), torch.rand(values.shape), values).argmax(1).numpy()
+            values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
+        actions, explorers = values.argmax(1), np.flatnonzero(np.random.random(n_envs) < self.exploration_final_eps)
+        actions[explorers] = ((values.take(explorers, 0) > _NEVER) * np.random.random((len(explorers), MOVES))).argmax(
+            1
+        )
         return actions, actions
+
+    def collect_rollouts(self, env: Any, *_arguments: Any, replay_buffer: Any, **_options: Any) -> RolloutReturn:  # type: ignore[override]
+        """One step, without the library's three loops over the tables."""
+        before, (actions, _) = self._last_obs, self._sample_action(0, None, env.num_envs)
+        self._last_obs, rewards, ended, infos = env.step(actions)
+        replay_buffer.add(before, self._last_obs, actions, rewards, ended, infos)
+        self.num_timesteps += env.num_envs
+        self._on_step()
+        return RolloutReturn(env.num_envs, int(ended.sum()), continue_training=True)
 
 
 class DQN(DeepLearner[DQNOptions]):
@@ -62,7 +104,7 @@ class DQN(DeepLearner[DQNOptions]):
         self.steps_at_once = tables = self._tables(1)
         self.model = _LegalDQN(
             _Policy,
-            RoundsAsEpisodes(self.casino.make_sb3(tables), options.reward_scale),
+            RoundsAsEpisodes(self.casino.make_sb3(tables, lean=True), options.reward_scale),
             learning_rate=self._learning_rate,
             buffer_size=options.replay_size,
             learning_starts=0,
@@ -70,13 +112,14 @@ class DQN(DeepLearner[DQNOptions]):
             gamma=1.0,
             train_freq=1,
             gradient_steps=1,
+            replay_buffer_class=_Replay,
             replay_buffer_kwargs={"handle_timeout_termination": False},
             target_update_interval=max(options.target_interval, tables),
             exploration_initial_eps=options.epsilon,
             exploration_final_eps=options.epsilon,
             policy_kwargs={
                 "net_arch": [options.width] * 2,
-                "features_extractor_kwargs": {"fields": self.casino.game.fields, "scale": options.reward_scale},
+                "features_extractor_kwargs": {"scale": options.reward_scale},
                 "optimizer_kwargs": {"fused": True},
             },
             seed=seed,
@@ -88,6 +131,9 @@ class DQN(DeepLearner[DQNOptions]):
         self.model.replay_buffer.reset()  # type: ignore[union-attr]
         self.model._n_calls = 0
         super().learn(steps)
+
+    def as_module(self) -> torch.nn.Module:
+        return cast(_Network, self.model.q_net).as_module()
 
     def predict(self, observation: Array, deterministic: bool = True) -> tuple[Array, Any]:
         return self.model.predict(np.asarray(observation), deterministic=deterministic)

@@ -1,14 +1,15 @@
 """What the learners on Stable-Baselines3 share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from functools import partial
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
@@ -25,33 +26,37 @@ _ADAM = ("step", "exp_avg", "exp_avg_sq")
 
 
 class RoundsAsEpisodes(VecEnvWrapper):
-    """The tables as a network trains on them.
-
-    A round ends an episode, since no move gains anything in later rounds. Observations are declared a ``Box``,
-    so that they reach ``Features`` as they are. Infos, which nothing here reads, are left empty.
-    """
+    """A round ends an episode, since no move gains anything in later rounds. Rewards are scaled."""
 
     def __init__(self, tables: TableVecEnv, reward_scale: float) -> None:
-        self._game = tables.game
-        space = spaces.Box(*self._game.bounds(), dtype=self._game.dtype.type)
-        super().__init__(tables, observation_space=space)
-        self._batch, self._reward_scale = tables.batch, reward_scale
-        self._infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        super().__init__(tables)
+        self._game, self._reward_scale = tables.game, np.float32(reward_scale)
 
     def reset(self) -> VecEnvObs:
         return self.venv.reset()
 
-    def step_async(self, actions: Array) -> None:
-        self._actions = actions
-
     def step_wait(self) -> VecEnvStepReturn:
-        step = self._batch.step(self._actions)
-        ended = step.ended | self._game.awaits_bet(step.observations)
-        return step.observations, (step.rewards * self._reward_scale).astype(np.float32), ended, self._infos
+        observations, rewards, ended, infos = self.venv.step_wait()
+        return (
+            observations,
+            rewards * self._reward_scale,
+            ended | self._game.awaits_bet(cast(Array, observations)),
+            infos,
+        )
 
-    def env_method(self, method_name: str, *_arguments: Any, **_options: Any) -> list[Any]:
-        """All the masks as one item: MaskablePPO stacks the list, slowly, and then reshapes it."""
-        return [getattr(self.venv, method_name)()]
+
+class _FallingRate:
+    """Stable-Baselines3's own measure of progress starts again with each call of ``learn``."""
+
+    def __init__(self, now: Callable[[], float], first: float) -> None:
+        self._now, self._first = now, first
+
+    def __call__(self, _progress: float) -> float:
+        return self._now()
+
+    def __reduce__(self) -> tuple[type, tuple[float]]:
+        """A saved model leaves its learner behind."""
+        return ConstantSchedule, (self._first,)
 
 
 class DeepLearner(Learner[DeepOptionsT], FitsGame):
@@ -79,9 +84,16 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
     def _build(self, device: str, seed: int) -> None:
         raise NotImplementedError
 
-    def _learning_rate(self, _progress: float) -> float:
-        """Stable-Baselines3's own measure of progress starts again with each call of ``learn``."""
-        return self._scheduled(self.options.learning_rate, 0)
+    @property
+    def _learning_rate(self) -> _FallingRate:
+        return _FallingRate(partial(self._scheduled, self.options.learning_rate, 0), self.options.learning_rate)
+
+    def as_module(self) -> torch.nn.Module:
+        """A copy in torch's own layers, from observations as floats to logits or action values, unmasked."""
+        raise NotImplementedError
+
+    def inherit(self, state: dict[str, Array]) -> None:
+        self.restore(self.state() | {name: array for name, array in state.items() if not name.startswith("adam.")})
 
     def learn(self, steps: int) -> None:
         steps -= steps % self.steps_at_once

@@ -1,28 +1,14 @@
 """MaskablePPO."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import MlpExtractor
 
 from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
 from blackjack_env.agents.options import PPOOptions
 from blackjack_env.kit.basics import Array
-from blackjack_env.sb3 import Features
-
-
-class _Policy(MaskableActorCriticPolicy):
-    """The critic sees all the seat's bets. The actor sees only the hand in play, and so plays a split hand as it
-    has learned to play the same hand unsplit."""
-
-    def _build_mlp_extractor(self) -> None:
-        own_hand = Features(self.observation_space, **self.features_extractor_kwargs, own_hand=True)  # type: ignore[arg-type]
-        self.pi_features_extractor = own_hand
-        super()._build_mlp_extractor()
-        actor = MlpExtractor(own_hand.features_dim, self.net_arch, self.activation_fn, self.device)
-        self.mlp_extractor.policy_net = actor.policy_net
+from blackjack_env.sb3 import BlackjackPolicy
 
 
 class PPO(DeepLearner[PPOOptions]):
@@ -36,22 +22,15 @@ class PPO(DeepLearner[PPOOptions]):
         while self.steps_at_once % batch_size == 1:  # a last batch of one has no spread to normalise by
             batch_size += 1
         self.model = MaskablePPO(
-            _Policy,
-            RoundsAsEpisodes(self.casino.make_sb3(tables), 1 / max(game.bets)),
+            BlackjackPolicy,
+            RoundsAsEpisodes(self.casino.make_sb3(tables, lean=True), 1 / max(game.bets)),
             learning_rate=self._learning_rate,
             n_steps=options.rollout,
             batch_size=batch_size,
             n_epochs=options.epochs,
             gamma=1.0,
             gae_lambda=options.gae_lambda,
-            policy_kwargs={
-                "net_arch": [options.width] * 2,
-                "activation_fn": torch.nn.ReLU,
-                "features_extractor_class": Features,
-                "features_extractor_kwargs": {"fields": game.fields},
-                "share_features_extractor": False,
-                "optimizer_kwargs": {"fused": True},
-            },
+            policy_kwargs={"net_arch": [options.width] * 2},
             seed=seed,
             device=device,
         )
@@ -59,6 +38,9 @@ class PPO(DeepLearner[PPOOptions]):
     def learn(self, steps: int) -> None:
         self.model.ent_coef = self._scheduled(self.options.entropy, self.options.final_entropy, steps // 2)
         super().learn(steps)
+
+    def as_module(self) -> torch.nn.Module:
+        return cast(BlackjackPolicy, self.model.policy).as_module()
 
     def predict(
         self, observation: Array, deterministic: bool = True, action_masks: Array | None = None

@@ -4,6 +4,19 @@ from blackjack_env._util.extras import needs_extra
 
 with needs_extra("train"):
     from blackjack_env.sb3.callback import RegretCallback
-    from blackjack_env.sb3.vec_env import TableVecEnv, make_vec_env
+    from blackjack_env.sb3.features import Features, as_module, distinct, linear_of, of_rows
+    from blackjack_env.sb3.policy import BlackjackPolicy
+    from blackjack_env.sb3.vec_env import LeanVecEnv, TableVecEnv, make_vec_env
 
-__all__ = ["RegretCallback", "TableVecEnv", "make_vec_env"]
+__all__ = [
+    "BlackjackPolicy",
+    "Features",
+    "LeanVecEnv",
+    "RegretCallback",
+    "TableVecEnv",
+    "as_module",
+    "distinct",
+    "linear_of",
+    "make_vec_env",
+    "of_rows",
+]

@@ -1,5 +1,10 @@
 """How an observation enters a network."""
 
+import copy
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, cast
+
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -8,8 +13,9 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from blackjack_env import Observation
 from blackjack_env._util.types import Array
 from blackjack_env.engine.counts import ONE_DECK
-from blackjack_env.engine.observation import FIELDS, FIRST_FINISHED
-from blackjack_env.envs.counting_observation import HAND_SCALES
+from blackjack_env.engine.jit import kernel
+from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, FIRST_FINISHED
+from blackjack_env.envs.counting_observation import HAND_SCALES, SHOE_FIELDS, bounds_of, fields_of
 
 # A whole-numbered field becomes one input for each of these levels: whether it has reached that level.
 # Neighbouring totals then share most of their inputs, and so most of what is learned.
@@ -31,6 +37,8 @@ _OTHER_BETS = {
 }
 _CARD_WEIGHT = 6.0  # a rank's share strays by about a twentieth of its square root, so this input by about 0.3
 _LIMIT = 4.0
+_FEW = 64  # rows
+_PLACE_VALUES = np.cumprod([1, *FIELD_SIZES[:-1]])  # which give each observation a number of its own
 
 
 class Features(BaseFeaturesExtractor):
@@ -40,9 +48,10 @@ class Features(BaseFeaturesExtractor):
     offsets: torch.Tensor
     limits: torch.Tensor
 
-    def __init__(self, space: spaces.Box, fields: tuple[str, ...], *, own_hand: bool = False) -> None:
+    def __init__(self, space: spaces.Space[Any], *, own_hand: bool = False) -> None:
+        fields = fields_of_space(space)
         as_given = np.eye(len(fields))
-        field = dict(zip(fields, as_given, strict=True))
+        field = defaultdict(lambda: np.zeros(len(fields)), zip(fields, as_given, strict=True))
         if len(fields) > FIELDS:
             as_given[:FIELDS] *= HAND_SCALES[:, None]  # whole numbers again
         inputs: list[tuple[Array, float, float]] = []  # the weight of each field, an offset, and the limit
@@ -65,4 +74,70 @@ class Features(BaseFeaturesExtractor):
             self.register_buffer(name, values, persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return torch.addmm(self.offsets, observations, self.weights).clamp_(-self.limits, self.limits)
+        return torch.addmm(self.offsets, observations.float(), self.weights).clamp_(-self.limits, self.limits)
+
+
+def fields_of_space(space: spaces.Space[Any]) -> tuple[str, ...]:
+    for fields in (FIELDS, 3):
+        if space == spaces.MultiDiscrete(list(FIELD_SIZES[:fields]), cast(Any, space.dtype or int)):
+            return Observation._fields[:fields]
+    for kind in SHOE_FIELDS:
+        if space == spaces.Box(*bounds_of(kind)):
+            return fields_of(kind)
+    raise ValueError(f"this network makes its own inputs from an environment's plain observations, not from {space}")
+
+
+def distinct(observations: torch.Tensor, masks: torch.Tensor | None = None) -> tuple[Any, Any]:
+    """The first row of each kind, and each row's place among those. Both are ``None`` where rows seldom repeat.
+
+    A batch of whole-numbered observations has a few hundred kinds, and a network need only be run for those.
+    """
+    if observations.shape[1] > FIELDS or len(observations) < _FEW:
+        return None, None
+    rows = np.ascontiguousarray(observations.detach().cpu().numpy(), np.int32)
+    legal = np.zeros((len(rows), 0), np.int8) if masks is None else np.ascontiguousarray(masks.cpu().numpy(), np.int8)
+    slots, keys = np.zeros(1 << (2 * len(rows)).bit_length(), np.int32), np.empty(len(rows), np.int64)
+    firsts, places = np.empty_like(keys), np.empty_like(keys)
+    kinds = _find_kinds(rows, legal, slots, keys, firsts, places)
+    return torch.as_tensor(firsts[:kinds], device=observations.device), torch.as_tensor(
+        places, device=observations.device
+    )
+
+
+@kernel
+def _find_kinds(rows: Array, legal: Array, slots: Array, keys: Array, firsts: Array, places: Array) -> int:
+    """``slots`` is a hash table of kinds, counted from 1."""
+    kinds, last = 0, len(slots) - 1
+    for row in range(len(rows)):
+        key = 0
+        for field in range(rows.shape[1]):
+            key += rows[row, field] * _PLACE_VALUES[field]
+        for action in range(legal.shape[1]):
+            key = 2 * key + legal[row, action]
+        slot = (key * 0x1E3779B97F4A7C15 >> 40) & last
+        while slots[slot] and keys[slots[slot] - 1] != key:
+            slot = (slot + 1) & last
+        if not slots[slot]:
+            keys[kinds], firsts[kinds], slots[slot] = key, row, kinds + 1
+            kinds += 1
+        places[row] = slots[slot] - 1
+    return kinds
+
+
+def of_rows(values: torch.Tensor, rows: torch.Tensor | None) -> torch.Tensor:
+    return values if rows is None else values.index_select(0, rows)
+
+
+def as_module(features: Features, layers: Iterable[torch.nn.Module]) -> torch.nn.Sequential:
+    """A copy of a network in torch's own layers, from observations as floats. ``layers`` start with a linear one."""
+    first, *rest = (copy.deepcopy(layer).cpu() for layer in layers)
+    limits = features.limits.cpu()
+    inputs = linear_of(features.weights.T.cpu() / limits[:, None], features.offsets.cpu() / limits)
+    scaled = linear_of(cast(torch.Tensor, first.weight) * limits, cast(torch.Tensor, first.bias))
+    return torch.nn.Sequential(inputs, torch.nn.Hardtanh(), scaled, *rest).eval()
+
+
+def linear_of(weight: torch.Tensor, bias: torch.Tensor) -> torch.nn.Linear:
+    layer = torch.nn.utils.skip_init(torch.nn.Linear, weight.shape[1], weight.shape[0])  # type: ignore[no-untyped-call]
+    layer.load_state_dict({"weight": weight, "bias": bias})
+    return cast(torch.nn.Linear, layer)

@@ -1,6 +1,6 @@
 """Many tables as a Stable-Baselines3 ``VecEnv``."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium
@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from blackjack_env._util.checks import one_of
+from blackjack_env._util.checks import one_of, switch
 from blackjack_env._util.seeds import check_seed, table_seeds
 from blackjack_env._util.types import Array
 from blackjack_env.envs.batch import Batch, Seeds
@@ -22,14 +22,23 @@ def make_vec_env(
     seed: int | None = None,
     *,
     env_kwargs: dict[str, Any] | None = None,
+    lean: bool = False,
     **settings: Any,
 ) -> "TableVecEnv":
-    """``n_envs`` tables in one compiled batch. ``settings``, or ``env_kwargs``, are as for ``gymnasium.make``."""
+    """``n_envs`` tables in one compiled batch. ``settings``, or ``env_kwargs``, are as for ``gymnasium.make``.
+
+    With ``lean``, it makes no Python object for each table, which would cost more than a fast network does: infos are
+    empty, and ``env_method("action_masks")`` gives all the masks as one item, which MaskablePPO takes as it is.
+    """
     if twice := set(env_kwargs or {}) & set(settings):
         raise ValueError(f"{min(twice)} is given both as an argument and in env_kwargs")
     settings |= env_kwargs or {}
     render_mode, limit = settings.pop("render_mode", None), settings.pop("max_episode_steps", None)
-    env = TableVecEnv(Batch(game_of(env_id, **settings), n_envs, limit), render_mode)
+    if lean and limit is not None:
+        raise ValueError("only infos can say that an episode was cut short, so lean does not go with max_episode_steps")
+    env = (LeanVecEnv if switch("lean", lean) else TableVecEnv)(
+        Batch(game_of(env_id, **settings), n_envs, limit), render_mode
+    )
     if seed is not None:
         env.seed(seed)
     return env
@@ -124,3 +133,30 @@ class TableVecEnv(VecEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+class _NoInfos(list[dict[str, Any]]):
+    """An empty dict for each table. There is nothing in them to go through."""
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(())
+
+
+class LeanVecEnv(TableVecEnv):
+    """See ``make_vec_env``."""
+
+    def reset(self) -> Array:
+        self._infos = _NoInfos({} for _ in range(self.num_envs))
+        observations = super().reset()
+        self._masks = super().action_masks()
+        return observations
+
+    def step_wait(self) -> VecEnvStepReturn:
+        step = self.batch.step(self._actions)
+        self._masks = step.masks.view(np.bool_)
+        return self.game.encoded(step.observations), step.rewards.astype(np.float32), step.ended, self._infos
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        if (method_name, indices) == ("action_masks", None):
+            return [self._masks]
+        return super().env_method(method_name, *args, indices=indices, **kwargs)
