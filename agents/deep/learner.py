@@ -1,5 +1,6 @@
 """What the learners on Stable-Baselines3 share."""
 
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -25,6 +26,13 @@ _FEWEST_UPDATES = 50
 _ADAM = ("step", "exp_avg", "exp_avg_sq")
 
 
+class _NoneCutShort(np.ndarray):
+    """Which episodes ended. MaskablePPO would go through them, one by one, for those that a time limit cut short."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(())
+
+
 class RoundsAsEpisodes(VecEnvWrapper):
     """A round ends an episode, since no move gains anything in later rounds. Rewards are scaled."""
 
@@ -40,7 +48,7 @@ class RoundsAsEpisodes(VecEnvWrapper):
         return (
             observations,
             rewards * self._reward_scale,
-            ended | self._game.awaits_bet(cast(Array, observations)),
+            (ended | self._game.awaits_bet(cast(Array, observations))).view(_NoneCutShort),
             infos,
         )
 
@@ -91,6 +99,14 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
     def as_module(self) -> torch.nn.Module:
         """A copy in torch's own layers, from observations as floats to logits or action values, unmasked."""
         raise NotImplementedError
+
+    def exported(self, suffix: str) -> bytes:
+        file = io.BytesIO()
+        if suffix == ".zip":
+            self.model.save(file)
+        else:
+            torch.save(self.as_module(), file)
+        return file.getvalue()
 
     def inherit(self, state: dict[str, Array]) -> None:
         self.restore(self.state() | {name: array for name, array in state.items() if not name.startswith("adam.")})

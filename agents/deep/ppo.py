@@ -8,7 +8,7 @@ from sb3_contrib import MaskablePPO
 from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
 from blackjack_env.agents.options import PPOOptions
 from blackjack_env.kit.basics import Array
-from blackjack_env.sb3 import BlackjackPolicy
+from blackjack_env.sb3 import BlackjackPolicy, SlicedBuffer
 
 
 class PPO(DeepLearner[PPOOptions]):
@@ -30,6 +30,7 @@ class PPO(DeepLearner[PPOOptions]):
             n_epochs=options.epochs,
             gamma=1.0,
             gae_lambda=options.gae_lambda,
+            rollout_buffer_class=SlicedBuffer,
             policy_kwargs={"net_arch": [options.width] * 2},
             seed=seed,
             device=device,

@@ -3,6 +3,7 @@
 from blackjack_env._util.extras import needs_extra
 
 with needs_extra("train"):
+    from blackjack_env.sb3.buffer import SlicedBuffer
     from blackjack_env.sb3.callback import RegretCallback
     from blackjack_env.sb3.features import Features, as_module, distinct, linear_of, of_rows
     from blackjack_env.sb3.policy import BlackjackPolicy
@@ -13,6 +14,7 @@ __all__ = [
     "Features",
     "LeanVecEnv",
     "RegretCallback",
+    "SlicedBuffer",
     "TableVecEnv",
     "as_module",
     "distinct",

@@ -79,7 +79,7 @@ class Features(BaseFeaturesExtractor):
 
 def fields_of_space(space: spaces.Space[Any]) -> tuple[str, ...]:
     for fields in (FIELDS, 3):
-        if space == spaces.MultiDiscrete(list(FIELD_SIZES[:fields]), cast(Any, space.dtype or int)):
+        if isinstance(space, spaces.MultiDiscrete) and np.array_equal(space.nvec, FIELD_SIZES[:fields]):
             return Observation._fields[:fields]
     for kind in SHOE_FIELDS:
         if space == spaces.Box(*bounds_of(kind)):
