@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -27,6 +28,8 @@ from blackjack_env.game.ids import COUNTING, FULL, TEXTBOOK
 
 TRIALS = 7
 Work = Callable[[], float]  # does some, and returns how much
+_ROOT = Path(__file__).parents[1]
+_NETWORKS = _ROOT / "tests/runs/format-1"
 _COIN = np.random.default_rng(0)
 
 
@@ -126,19 +129,16 @@ def simulation(workers: int = 1, penetration: float = 0.75, **rules: Any) -> Wor
     return lambda: simulate(chart, rules, workers * 2**23, 0, penetration, workers, progress=False).rounds
 
 
-def counter(name: str) -> Work:
-    from blackjack_env.agents.casino import Casino
-    from blackjack_env.agents.compiled.linear import Linear
-    from blackjack_env.agents.counter import HI_LO
-    from blackjack_env.agents.options import LinearOptions
+def resets(env_id: str, options: dict[str, Any] | None = None, times: int = 5000) -> Work:
+    env = gymnasium.make(env_id)
+    return lambda: len([env.reset(options=options) for _ in range(times)])
 
-    casino = Casino(COUNTING, {}, 10**7)
-    policy: Any = HI_LO.at(casino.game)
-    if name == "linear":
-        learner = Linear(casino, 0, LinearOptions())
-        learner.learn(casino.budget)
-        policy = learner.policy()
-    return lambda: evaluate(policy, COUNTING, rounds=2**22, workers=1, progress=False).rounds
+
+def q_values() -> Work:
+    env, solution = gymnasium.make_vec(FULL, 100_000), solve()
+    env.reset(seed=0)
+    observations = env.step(_COIN.integers(4, size=100_000))[0]
+    return lambda: len(solution.q_values(observations))
 
 
 def cases() -> Iterator[Case]:
@@ -168,8 +168,24 @@ def cases() -> Iterator[Case]:
         yield Case(f"Counting: make_vec, {kind}, steps", partial(vector, COUNTING, observation=kind), "250")
     yield Case("Counting: make_vec, seven seats, steps", partial(vector, COUNTING, steps=500_000, seats=7, seat=3))
     yield Case("Counting: Stable-Baselines3 VecEnv, steps", partial(sb3, COUNTING), needs="stable_baselines3")
-    for name in ("hi-lo", "linear"):
-        yield Case(f"Counting: scoring {name}, rounds", partial(counter, name), "300")
+    yield Case("q_values, observations", q_values, "60")
+
+
+def waits() -> Iterator[tuple[str, Callable[[], object], str]]:
+    """Calls that take seconds, each to its usual precision."""
+    from blackjack_env.agents.counter import HI_LO, CountingSystem
+    from blackjack_env.training import Run
+
+    score = partial(evaluate, workers=1, progress=False)
+    yield "Hi-Lo's return and regret", lambda: score(HI_LO, COUNTING), "30 s"
+    yield "indices for one system and game", lambda: CountingSystem(tags=HI_LO.tags).derive(Rules(decks=4)), "20 s"
+    if importlib.util.find_spec("sb3_contrib"):
+        yield (
+            "a network's regret, 75% dealt",
+            lambda: score(Run.open(_NETWORKS / "ppo").policy, penetration=0.75),
+            "60 s",
+        )
+        yield "a network's counting score", lambda: score(Run.open(_NETWORKS / "ppo-counting").policy, COUNTING), "60 s"
 
 
 def rate(work: Work) -> float:
@@ -199,6 +215,10 @@ def start_up() -> Iterator[tuple[str, str, str]]:
     first_step = f"import blackjack_env, gymnasium; env = gymnasium.make('{FULL}'); env.reset(); env.step(0)"
     with tempfile.TemporaryDirectory() as cache:
         cold, *warm = (in_a_new_process("-c", first_step, NUMBA_CACHE_DIR=cache)[0] for _ in range(4))
+    with tempfile.TemporaryDirectory() as cache:
+        example = (_ROOT / "README.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
+        seconds = in_a_new_process("-c", example, NUMBA_CACHE_DIR=cache)[0]
+    yield "Start-up and the README's example, no cache", f"{seconds:.1f} s", "14 s"
     yield "Start-up to the first step, no cache", f"{cold:.1f} s", "15 s"
     yield "Start-up to the first step", f"{statistics.median(warm):.2f} s", "1.5 s"
     yield (
@@ -239,6 +259,12 @@ def main(pattern: str = "") -> None:
         if re.search(pattern, case.name) and importlib.util.find_spec(case.needs):
             keep_to(cores if "two cores" in case.name else cores[:1])
             row(case.name, f"{ratio(case.prepare(), yardstick):,.{1}f}", case.target)
+    for env_id, options in ((FULL, {"cards": "8 6 8"}), (TEXTBOOK, {"state": (13, 2, 1)})):
+        if re.search(pattern, name := f"reset with chosen {next(iter(options))}"):
+            row(name, f"the time of {ratio(resets(env_id), resets(env_id, options)):.1f} plain resets", "5 resets")
+    for name, call, target in waits():
+        if re.search(pattern, name):
+            row(name, f"{1 / max(rate(lambda: call() is not None) for _ in range(2)):.1f} s", target)  # noqa: B023
     if re.search(pattern, "solve"):
         steps = 1 / ratio(lambda: solve(Rules()).expected_return < 1, yardstick)
         row("solve, the expected return", f"the time of {steps:,.0f} steps", "2,500 steps")
