@@ -76,3 +76,7 @@ def test_a_video_is_recorded():
     example("video.py")
     frames, seconds = count_frames_and_secs(next(Path("videos").glob("*.mp4")))
     assert frames == seconds >= 20
+
+
+def test_an_optuna_search_scores_its_trials():
+    assert float(re.search(r"'entropy'.* regret (\S+)%", example("optuna_search.py"))[1]) < 5

@@ -29,7 +29,7 @@ from blackjack_env.training.runs import Progress, Run
 
 @dataclass
 class Candidate:
-    """A baseline has no ``policy`` until the game is known. ``progress`` and ``budget`` are a run's."""
+    """A baseline has no ``policy`` until the game is known. ``progress`` and what follows it are a run's."""
 
     name: str
     policy: Any = None
@@ -37,13 +37,17 @@ class Candidate:
     home: Home | None = None
     progress: Progress | None = None
     budget: int | None = None
+    recipe: str | None = None  # the same for finished runs that differ only in their seed
+    seed: int | None = None
 
     @classmethod
     def of(cls, name: str, given: Any, wrapper: Wrapper | None = None) -> Self:
         if not isinstance(given, Run):
             return cls(name, given, wrapper, Home.of(given.game) if isinstance(given, Score) else None)
         policy, progress = given.load()
-        return cls(name, policy, None, Home.of(given.config.game), progress, given.config.hyperparameters.steps)
+        config = given.config
+        recipe = f"{config.model_dump(exclude={'seed'})} {given.origin}" if progress.is_finished else None
+        return cls(name, policy, None, Home.of(config.game), progress, config.options["steps"], recipe, config.seed)
 
     @classmethod
     def baseline(cls, name: str) -> Self:
@@ -62,6 +66,11 @@ class Candidate:
         if home and home.settings.get("encoding") == "one-hot":
             game = game.changed(encoding="one-hot")
         return as_policy(make_baseline(self.name, game) if self.is_baseline else self.policy, game, self.wrapper)
+
+
+def each_seed(name: str) -> list[str]:
+    """A folder of seeds stands for its runs."""
+    return [str(run.folder) for run in Run.seeds_in(Path(name)) if not Run.exists(Path(name))] or [name]
 
 
 def find(name: str, wrapper: Wrapper | None = None) -> Candidate:

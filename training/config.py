@@ -5,10 +5,12 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import to_jsonable_python
 
-from blackjack_env.agents.catalogue import options_for
+from blackjack_env.agents.catalogue import LEARNERS, options_for
 from blackjack_env.agents.options import Options
-from blackjack_env.kit.basics import ENV_IDS, MAX_SEED, one_of
+from blackjack_env.kit.basics import ENV_IDS, MAX_SEED, RULE_NAMES, one_of
 from blackjack_env.kit.games import Game, flat_settings, game_of
+
+_OPTIONS = {name for entry in LEARNERS.values() for kind in entry.options.values() for name in kind.model_fields}
 
 
 def spelt_out(env_id: str, settings: dict[str, Any]) -> dict[str, Any]:
@@ -39,6 +41,28 @@ class RunConfig(BaseModel):
         if self.settings["encoding"] != "fields":
             raise ValueError("our learners make their own inputs from the fields, and take no encoding")
         return self
+
+    @classmethod
+    def asked(
+        cls, base: "RunConfig | None", agent: str | None, env_id: str | None, seed: int | None, given: dict[str, Any]
+    ) -> Self:
+        """What is not said is as in ``base``, or the default. ``given`` has both hyperparameters and settings."""
+        usual = LEARNERS[one_of("agent", agent or "q-learning", LEARNERS)]
+        env_id = one_of("env_id", env_id or (base.env_id if base else next(iter(usual.options))), ENV_IDS)
+        agent = agent or (base.agent if base else next(name for name in LEARNERS if env_id in LEARNERS[name].options))
+        same = base if base and (base.agent, base.env_id) == (agent, env_id) else None
+        kept = {
+            name: value
+            for name, value in (same.settings if same else {}).items()
+            if not (name in RULE_NAMES and "rules" in given)
+        }
+        return cls(
+            agent=agent,
+            env_id=env_id,
+            seed=seed if seed is not None else base.seed if base else 0,
+            settings=kept | {name: value for name, value in given.items() if name not in _OPTIONS},
+            options=(same.options if same else {}) | {name: value for name, value in given.items() if name in _OPTIONS},
+        )
 
     @property
     def game(self) -> Game:

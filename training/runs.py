@@ -8,16 +8,18 @@ import hashlib
 import json
 import platform
 import sys
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from blackjack_env import evaluate
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.catalogue import make_learner
-from blackjack_env.kit.basics import PARTIAL, Array, read_bytes, write_atomically
+from blackjack_env.kit.basics import PARTIAL, Array, one_of, read_bytes, write_atomically, write_file
 from blackjack_env.kit.games import Z95
 from blackjack_env.training.config import RunConfig
 from blackjack_env.training.files import LOCK, as_json, explain, write_csv
@@ -68,8 +70,65 @@ class DamagedRun(ValueError):
 
 
 class Run:
-    def __init__(self, folder: Path, config: RunConfig) -> None:
-        self.folder, self.config = folder, config
+    """A training run.
+
+    Attributes:
+        origin: The checksum of the weights that it started from, if they were another run's.
+        rounds: Those that ``score`` takes, if not the usual number.
+    """
+
+    def __init__(self, folder: Path, config: RunConfig, source: "Run | None" = None) -> None:
+        self.folder, self.config, self._source = folder, config, source
+        self.origin = source and source.identity
+        self.rounds: int | None = None
+
+    def __repr__(self) -> str:
+        return f"Run.open({str(self.folder)!r})"
+
+    @property
+    def policy(self) -> Any:
+        return self.load()[0]
+
+    @property
+    def curve(self) -> list[Point]:
+        return self.learner()[1].curve
+
+    @cached_property
+    def score(self) -> Any:
+        """What ``evaluate`` gives for its policy, in its own game."""
+        return self.score_of(self.policy)
+
+    def score_of(self, policy: Any, workers: int | None = None) -> Any:
+        config = self.config
+        return evaluate(policy, config.env_id, rounds=self.rounds, seed=config.seed, workers=workers, **config.settings)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What ``score.json`` holds."""
+        return dict(json.loads(read_bytes(self.folder / _SCORE)))
+
+    @property
+    def identity(self) -> str:
+        """A checksum of its weights, once it is finished."""
+        learner, progress = self.learner()
+        if not progress.is_finished:
+            raise ValueError(f"{self.folder} is not finished: go on with blackjack train --resume {self.folder}")
+        return _digest(learner.state(), "")[:16]
+
+    def export(self, path: Path | str) -> None:
+        """Write its network to a new file: Stable-Baselines3's ``.zip``, or a plain torch module as ``.pt``."""
+        path = Path(path)
+        if not hasattr(policy := self.policy, "exported"):
+            raise ValueError(f"only ppo and dqn have a network to export, and {self.folder} is {self.config.agent}")
+        if path.exists():
+            raise ValueError(f"{path} exists, and will not be replaced")
+        write_file(path, policy.exported(one_of("the file's suffix", path.suffix.lower(), (".zip", ".pt"))))
+
+    @classmethod
+    def seeds_in(cls, folder: Path) -> list["Run"]:
+        """The runs that were trained side by side there."""
+        runs = [cls.open(each) for each in folder.glob("seed-*") if cls.exists(each)]
+        return sorted(runs, key=lambda run: run.config.seed)
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -79,11 +138,14 @@ class Run:
     def open(cls, folder: Path | str) -> "Run":
         folder = Path(folder)
         if not cls.exists(folder):
-            raise ValueError(f"{folder} is not a run: it has no {_CONFIG}")
+            several = ": it holds several seeds, so name one, or compare them" if cls.seeds_in(folder) else ""
+            raise ValueError(f"{folder} is not a run" + (several or f": it has no {_CONFIG}"))
         try:
             saved = json.loads(read_bytes(folder / _CONFIG))
             if saved["format"] == FORMAT:
-                return cls(folder, RunConfig.model_validate(saved["recipe"]))
+                run = cls(folder, RunConfig.model_validate(saved["recipe"]))
+                run.origin = saved.get("origin")
+                return run
         except KeyError as error:
             raise DamagedRun(folder / _CONFIG, f"it has no {error}") from None
         except (ValueError, TypeError, RecursionError) as error:
@@ -99,7 +161,9 @@ class Run:
             name.replace("_", "-"): str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
         }
         saved = {"format": FORMAT, "recipe": self.config, "versions": {"python": platform.python_version(), **versions}}
-        write_atomically(self.folder / _CONFIG, as_json(saved))
+        if self._source:  # before the run exists, so that it can never be resumed from other weights
+            self.save(*self.learner())
+        write_atomically(self.folder / _CONFIG, as_json(saved | ({"origin": self.origin} if self.origin else {})))
 
     @classmethod
     def require_unused(cls, folder: Path) -> None:
@@ -115,7 +179,9 @@ class Run:
         learner = make_learner(config.agent, casino, config.seed, options, device)
         path = self.folder / _CHECKPOINT
         if not path.exists():
-            if (self.folder / _CURVE).exists():
+            if self._source:
+                self._source.hand_on(learner, config)
+            elif self.origin or (self.folder / _CURVE).exists():
                 raise DamagedRun(self.folder, f"{_CHECKPOINT} is missing")
             return learner, Progress()
         try:
@@ -134,6 +200,14 @@ class Run:
         learner.restore(state)
         casino.steps = progress.steps
         return learner, progress
+
+    def hand_on(self, learner: Learner[Any], config: RunConfig) -> None:
+        state, own = self.learner()[0].state(), self.config
+        if (own.agent, own.env_id) != (config.agent, config.env_id):
+            raise ValueError(f"{self.folder} is {own.agent} on {own.env_id}, and can only start another such run")
+        if _outline(state) != _outline(learner.state()):
+            raise ValueError(f"the weights of {self.folder} do not fit: keep its width, observation and bets")
+        learner.inherit(state)
 
     def load(self) -> tuple[Any, Progress]:
         """The trained policy, as ``evaluate`` takes it."""

@@ -16,7 +16,16 @@ from blackjack_env.training.runs import STAGES, Point, Progress, Run
 _FEWEST_ROUNDS, _FEWEST_STEPS = 10_000, 20_000
 
 
-def train(run: Run, learner: Learner[Any], progress: Progress) -> None:
+def train_to_end(run: Run, threads: int, device: str) -> None:
+    """Call it while the folder is ``locked``."""
+    config, (learner, progress) = run.config, run.learner(threads, device)
+    _train_stages(run, learner, progress)
+    run.score = run.score_of(learner.policy(), threads)
+    result = {"agent": config.agent, "env": config.env_id, "seed": config.seed, "steps": progress.steps}
+    run.save_score(result | {"train_seconds": progress.train_seconds, "regret": None, **run.score.to_dict()})
+
+
+def _train_stages(run: Run, learner: Learner[Any], progress: Progress) -> None:
     """Go on from ``progress``, which is kept up to date, to the end of the budget."""
     casino, config = learner.casino, run.config
     board = SummaryWriter(str(run.folder / "tensorboard"))

@@ -86,6 +86,15 @@ def test_a_run_of_the_first_format_opens_with_its_score(agent):
     assert Run.open(STORED / agent).load()[1].curve[-1].steps == stored["steps"]
 
 
+@pytest.mark.parametrize(
+    "stored", sorted(STORED.with_name("format-1-unfinished").iterdir()), ids=lambda path: path.name
+)
+def test_an_unfinished_run_of_the_first_format_can_be_finished(stored):
+    before = curve(shutil.copytree(stored, "run"))
+    assert as_json("train --resume run --rounds 5000")["steps"] == pytest.approx(60_000, rel=0.03)
+    assert before == curve("run")[: len(before)] != curve("run")
+
+
 def edit(old, new):
     return lambda data: data.replace(old, new)
 

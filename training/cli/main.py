@@ -15,7 +15,7 @@ from blackjack_env.training.cli.indices import indices
 from blackjack_env.training.cli.play import play
 from blackjack_env.training.cli.score import compare, evaluate, simulate
 from blackjack_env.training.cli.solve import solve
-from blackjack_env.training.cli.train import train
+from blackjack_env.training.cli.train import export, train
 from blackjack_env.training.files import explain
 
 _STAND_INS = dict(zip("♠♥♦♣±·─…", [*"SHDC", "+/-", ".", "-", "..."], strict=True))
@@ -44,7 +44,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, evaluate, compare, solve, indices, simulate, play, benchmark],
+    commands=[train, evaluate, compare, export, solve, indices, simulate, play, benchmark],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(blackjack_env.__version__)

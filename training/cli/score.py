@@ -69,16 +69,26 @@ def evaluate(policy: tuple[str, ...], **flags: Any) -> None:
 @click.option("--baselines/--no-baselines", default=True, help="Show the baselines too.  [default: on]")
 @_score_flags
 def compare(policies: tuple[str, ...], **flags: Any) -> None:
-    """Score runs, or anything else that evaluate takes, beside the baselines. Join one chart's files with +."""
-    from blackjack_env.training.cli.terminal import show, table_of
-    from blackjack_env.training.comparison import tabulate
+    """Score runs, or anything else that evaluate takes, beside the baselines. Join one chart's files with +.
 
-    results = _score(list(policies), flags, baselines=flags["baselines"])
-    game = results[0].score.game
+    Runs that differ only in their seed, or a folder of them, also get a mean with its interval.
+    """
+    from blackjack_env.training.candidates import each_seed
+    from blackjack_env.training.cli.terminal import show, table_of
+    from blackjack_env.training.comparison import seed_means, tabulate, tabulate_means
+
+    results = _score([run for name in policies for run in each_seed(name)], flags, baselines=flags["baselines"])
+    game, means = results[0].score.game, seed_means(results)
     if flags["json"]:
-        print_json({"env": game.id, "results": [result.to_dict() for result in results]})
+        print_json(
+            {
+                "env": game.id,
+                "results": [result.to_dict() for result in results],
+                "means": [mean._asdict() for mean in means],
+            }
+        )
     else:
-        show(str(game), table_of(*tabulate(results)))
+        show(str(game), table_of(*tabulate(results)), *[table_of(*tabulate_means(means))] * bool(means))
 
 
 @click.command(cls=Command)

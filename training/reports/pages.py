@@ -24,7 +24,16 @@ from blackjack_env.kit.games import (
     solution_of,
 )
 from blackjack_env.training.candidates import Candidate, common_game
-from blackjack_env.training.comparison import Scored, ranked, score_all, tabulate, with_baselines
+from blackjack_env.training.comparison import (
+    Scored,
+    briefly_named,
+    ranked,
+    score_all,
+    seed_means,
+    tabulate,
+    tabulate_means,
+    with_baselines,
+)
 from blackjack_env.training.reports import plots
 from blackjack_env.training.reports.plots import Series
 
@@ -96,7 +105,7 @@ def report(
 
 
 def write_comparison(path: Path, results: list[Scored]) -> None:
-    results = ranked(results)
+    results = ranked(briefly_named(results))
     best, metric = results[0].score, results[0].score.game.metric
     trained = [each.score.expected_return for each in results if not each.candidate.is_baseline]
     lowest = min([best.expected_return - _FAR_BEHIND * max(best.game.bets), *trained])
@@ -116,6 +125,7 @@ def write_comparison(path: Path, results: list[Scored]) -> None:
     ]
     left_out = [each.name for each in results[len(near) :]]
     pictures = {"returns": returns, "curves": curves and _by_steps(curves, metric)}
+    parts["means"] = tabulate_means(seed_means(results))
     _write(path, template, game=best.game, table=tabulate(results), left_out=left_out, **pictures, **parts)
 
 
@@ -127,7 +137,7 @@ def _play_page(results: list[Scored], _near: list[Scored]) -> _Page:
     shown = [each for each in results if not each.candidate.is_baseline] or results[:1]
     charts = [(result, Markup(result.score.chart_html())) for result in shown]
     basic = Markup(chart_html(solution_of(results[0].score.rules).basic_strategy))
-    label = "Expected return, % of the bet (the line is basic strategy)"
+    label = "Expected return, % of the bet\n(the line is basic strategy)"
     parts = {
         "charts": charts,
         "basic": basic,

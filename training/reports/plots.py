@@ -25,6 +25,7 @@ _STYLE: Any = {
     "text.parse_math": False,  # names are users' text
     "svg.hashsalt": "blackjack",
 }
+_WIDTH = 5.2  # inches: at a phone's width, text stays legible
 _LOWEST_REGRET = 1e-4  # percent; a log scale cannot show 0
 
 
@@ -39,8 +40,8 @@ def _look(number: int, size: float = 4.5) -> dict[str, Any]:
     return {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)], "markersize": size}
 
 
-def _axes(height: float = 3.6) -> Axes:
-    return Figure((8.5, height), layout="constrained").add_subplot()
+def _axes(height: float = 3.1) -> Axes:
+    return Figure((_WIDTH, height), layout="constrained").add_subplot()
 
 
 def _picture(axes: Axes) -> str:
@@ -55,7 +56,10 @@ def _short(name: str) -> str:
 
 
 def _legend(axes: Axes, handles: list[Any], names: list[str]) -> None:
-    axes.legend(handles, map(_short, names), frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    columns = 3 if max(map(len, names), default=0) <= 16 else 1
+    figure: Any = axes.figure
+    figure.set_figheight(figure.get_figheight() + 0.22 * len(names[::columns]))
+    figure.legend(handles, [*map(_short, names)], frameon=False, loc="outside lower center", ncols=columns)
 
 
 @mpl.rc_context(_STYLE)
@@ -73,6 +77,7 @@ def lines(series: list[Series], x_label: str, y_label: str, *, log_x: bool = Fal
         handles += axes.plot(x, heights, linewidth=1.4, **look)
         if margin is not None and np.isfinite(margin).all():
             low, high = np.maximum(np.subtract(y, margin), floor), np.maximum(np.add(y, margin), floor)
+            low = np.maximum(low, heights**2 / high / 2) if log_y else low  # or one near 0 would squash the curves
             axes.fill_between(x, low, high, color=look["color"], alpha=0.15, linewidth=0)
     axes.set(xlabel=x_label, ylabel=y_label, xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
     if log_x:
