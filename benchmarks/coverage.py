@@ -1,6 +1,6 @@
 """How often 95% intervals cover the truth, and whether luck averages zero: ``python -m benchmarks.coverage [SEEDS]``.
 
-The truth is taken to be the mean over all the seeds.
+The truth is taken to be the mean over all the seeds. The last row pools the intervals of the others.
 """
 
 import sys
@@ -44,12 +44,15 @@ class Superstitious:
         return actions, np.where(betting, 0, moves + 1)
 
 
-def covered(values: list[float], errors: list[float]) -> str:
-    return f"{np.mean(np.abs(np.subtract(values, np.mean(values))) <= Z95 * np.array(errors)):.0%}"
+def covered(estimates: list[tuple[float, float]]) -> list[bool]:
+    """A value is nearer to a mean that includes it than to the truth, so the intervals shrink to match."""
+    values, errors = np.transpose(estimates)
+    return list(np.abs(values - values.mean()) <= Z95 * errors * (1 - 1 / len(values)) ** 0.5)
 
 
 def main(seeds: int) -> None:
     print("| Game | Policy | Luck, in standard errors | Return covered | Regret covered |\n|---|---|--:|--:|--:|")
+    pooled = []
     for name, settings in GAMES.items():
         game = game_of(COUNTING, **settings)
         for kind, given in {"Hi-Lo": HI_LO, "random": RandomPlayer(), "stateful": Superstitious(game)}.items():
@@ -59,10 +62,13 @@ def main(seeds: int) -> None:
             recording.aids["others"] = solve(game.rules).basic_strategy.playbook.ravel()
             recording.play(2 * 10**6, 0)
             luck, error = ratio(recording.sums["moments"], LUCK, ROUNDS)
-            returns = covered([each.expected_return for each in scores], [each.standard_error for each in scores])
-            regrets = covered([each.regret for each in scores], [each.regret_standard_error for each in scores])
-            print(f"| {name} | {kind} | {luck / error:+.1f} | {returns} | {regrets} |", flush=True)
+            returns = covered([(each.expected_return, each.standard_error) for each in scores])
+            regrets = covered([(each.regret, each.regret_standard_error) for each in scores])
+            pooled += list(zip(returns, regrets, strict=True))
+            shares = f"{np.mean(returns):.0%} | {np.mean(regrets):.0%}"
+            print(f"| {name} | {kind} | {luck / error:+.1f} | {shares} |", flush=True)
+    print("| All | | | {:.1%} | {:.1%} |".format(*np.mean(pooled, axis=0)))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    main(int(sys.argv[1]) if sys.argv[1:] else 20)
