@@ -95,8 +95,10 @@ def find(name: str, wrapper: Wrapper | None = None) -> Candidate:
 
 
 def read_system(path: Path) -> CountingSystem:
+    if not (fields := read_toml(path)):
+        raise ValueError(f"{path} is empty: a counting system gives at least one field, such as tags")
     try:
-        return CountingSystem.model_validate(read_toml(path))
+        return CountingSystem.model_validate(fields)
     except ValidationError as error:
         raise ValueError(f"{path}: {explain(error)}") from None
 

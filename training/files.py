@@ -38,10 +38,13 @@ def _tidy_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def explain(error: ValidationError) -> str:
-    problems = [
-        (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")) for problem in error.errors()
-    ]
+    problems = [(_place(problem["loc"]), problem["msg"].removeprefix("Value error, ")) for problem in error.errors()]
     return "; ".join(f"{where}: {message}" if where else message for where, message in problems[:5])
+
+
+def _place(parts: Sequence[int | str]) -> str:
+    """Without pydantic's names for the members of a union."""
+    return ".".join(part for part in map(str, parts) if not part.startswith(("constrained-", "literal[")))
 
 
 def as_json(value: Any) -> bytes:

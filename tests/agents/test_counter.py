@@ -96,6 +96,14 @@ def test_indices_prints_by_worth_and_writes_a_file_that_plays_the_same():
 
 
 @pytest.mark.parametrize(
+    ("text", "message"), [("# nothing", "mine.toml is empty"), ('insure_at = ""', "mine.toml: insure_at: Input")]
+)
+def test_a_file_that_is_no_system_is_refused_in_plain_words(folder, text, message):
+    (folder / "mine.toml").write_text(text)
+    assert message in blackjack("indices mine.toml", code=1)
+
+
+@pytest.mark.parametrize(
     ("seen", "deal", "rules", "move"),
     [
         ("", "T T 6 7", {}, Action.HIT),  # the two tens on the table take the count below 0
