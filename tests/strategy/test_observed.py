@@ -77,6 +77,21 @@ def test_with_an_infinite_deck_a_split_is_worth_exactly_the_mean_of_what_it_deal
         assert solution.q_values(seen, policy)[Action.SPLIT] == pytest.approx(total, abs=1e-12)
 
 
+@pytest.mark.parametrize(("decks", "mean", "most"), [(6, 0.005, 0.012), (1, 0.03, 0.08)])
+def test_with_a_finite_shoe_values_after_a_split_are_as_close_as_the_docs_say(decks, mean, most):
+    solution, env, errors = solve(Rules(decks=decks)), gymnasium.make(FULL, decks=decks), []
+    basic = solution.basic_strategy
+    for pair, up in itertools.product("23456789", repeat=2):
+        if basic[f"pair {pair}", up] == "P":
+            total = 0
+            for card in "A23456789TJQK":
+                seen, _ = env.reset(options={"cards": f"{pair} {up} {pair} K {card}"})
+                chance = (4 * decks - [pair, up, pair].count(card)) / (52 * decks - 3)
+                total += chance * solution.state_values(env.step(Action.SPLIT)[0], basic)
+            errors.append(abs(total - solution.q_values(seen, basic)[Action.SPLIT]))
+    assert (np.mean(errors), max(errors)) == pytest.approx((mean, most), rel=0.05)
+
+
 def test_a_finite_shoe_averages_over_the_cards_that_reach_the_observation():
     solution = solve(Rules(decks=1))
     ten_six, nine_seven = (solution.action_values(cards, 9) for cards in ("T 6", "9 7"))
