@@ -2,12 +2,14 @@
 
 import doctest
 import itertools
+import json
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 from imageio_ffmpeg import count_frames_and_secs
 
@@ -51,12 +53,26 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page):
 
 def test_the_tutorials_loop_learns_to_split():
     """Dealt only a few pairs, it has enough rounds of each."""
-    loop = re.search(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)[1]
+    textbook, loop, *_ = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    loop = textbook[: textbook.index("env =")] + loop  # for its imports
     deals = ["8 7 8", "T 6 T", "9 5 9", "5 6 5", "4 T 4"]
     stacked = "env.reset(options={'cards': random.choice(deals)})"
     exec(re.sub(r"\b\d+_000_000\b", "150_000", loop).replace("env.reset()", stacked), names := {"deals": deals})
     moves = [names["policy"](names["env"].reset(options={"cards": cards})[0]) for cards in deals]
     assert moves == [3, 0, 3, 2, 1]  # split, stand, split, double, hit
+
+
+def test_the_notebook_draws_its_figures_and_comes_close_to_the_exact_answers(monkeypatch):
+    cells = json.loads((ROOT / "examples/textbook.ipynb").read_text(encoding="utf-8"))["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    drawn = []
+    monkeypatch.setattr(plt, "show", lambda: (drawn.append(plt.gcf().canvas.draw()), plt.close()))
+    exec(code.replace("500_000", "25_000"), names := {})
+    assert len(drawn) == 5
+    assert names["prediction_errors"][1] < 0.15 < names["prediction_errors"][0]
+    assert (names["learned"].exact, names["learned"].regret < 0.01) == (True, True)
+    assert [values[:, -1].mean() for values in names["sampled"].values()] == pytest.approx([-0.277204] * 2, abs=0.04)
+    assert (names["largest_gap"], names["game_value"]) == (pytest.approx(0, abs=1e-12), pytest.approx(-0.0431131))
 
 
 def example(name):
