@@ -8,6 +8,7 @@ from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import one_of
 from blackjack_env._util.extras import needs_extra
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.seeds import check_seed, seed_words
 from blackjack_env._util.types import Array
 from blackjack_env.engine.counts import COUNT, count_hole, mark, restart
@@ -70,6 +71,7 @@ class TableAECEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         game, games = self.game, self._games
         if seed is not None or not self._seeded:
+            notice(Use.TABLES)
             games = game.blank()
             game.kernels.seed(games, np.zeros(1, np.int64), seed_words([check_seed(seed)]))
         abandoned = games[0]["table"]["phase"] != BETTING

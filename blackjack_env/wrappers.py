@@ -11,6 +11,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.types import Array
 from blackjack_env.engine.observation import BUST_TOTAL, FIELD_SIZES, FIELDS, FIRST_FINISHED
 from blackjack_env.game.rules import Rules
@@ -35,6 +36,7 @@ class Tabular(gymnasium.Wrapper[Key, Any, Any, Any], gymnasium.utils.RecordConst
     env: gymnasium.Env[Any, Any]
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        notice(Use.TABULAR)
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         gymnasium.Wrapper.__init__(self, env)
         if not isinstance(env.observation_space, spaces.MultiDiscrete) or env.observation_space.shape != (FIELDS,):

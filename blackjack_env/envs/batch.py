@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import whole
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.seeds import check_seed, seed_words, table_seeds
 from blackjack_env._util.types import Array
 from blackjack_env.engine.records import from_bytes
@@ -38,6 +39,8 @@ class Batch:
     Observations are the game's plain fields: the interfaces encode them.
     """
 
+    is_counted = False  # by a casino
+
     def __init__(self, game: Game, size: int, max_episode_steps: int | None = None) -> None:
         self.game = game
         self.size = whole("the number of tables", size, 1, MAX_TABLES)
@@ -64,6 +67,8 @@ class Batch:
 
     def seed(self, seeds: Seeds, options: Mapping[int, Options] | None = None, chosen: Array | None = None) -> Array:
         """Ready the shoes at the ``chosen`` rows, and return those rows. ``options`` are those of a reset, by row."""
+        if not self.is_counted:
+            notice(Use.TABLES)
         if chosen is None:
             chosen = np.arange(self.size)
         if len(chosen) < self.size:

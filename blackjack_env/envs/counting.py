@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from blackjack_env._util.checks import one_of, whole
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.counts import COUNT, count_dealt, count_hole, mark, restart
 from blackjack_env.engine.dealing import cut_card_reached, shuffle
@@ -209,6 +210,7 @@ class CountingGame(Game):
         return np.equal(observations[:, PHASE], 1)
 
     def unseen(self, games: Array) -> Array:
+        notice(Use.RECOUNT)
         return np.array(games["count"]["unseen"][:, 1:])
 
     def view(self, game: Record) -> TableView:

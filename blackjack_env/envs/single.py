@@ -10,6 +10,7 @@ from gymnasium.error import ResetNeeded
 from numpy import empty, zeros
 
 from blackjack_env._util.checks import one_of
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.seeds import check_seed, seed_words
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.jit import kernel
@@ -34,6 +35,7 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
     """A ``Game`` at one table. ``copy.deepcopy`` and ``pickle`` keep the future cards; ``clone`` does not."""
 
     metadata = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+    is_counted = False  # by a casino
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         self._open(self.game_class(**settings), render_mode)
@@ -84,6 +86,8 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
         games, seed = self._games, None if seed is None else check_seed(seed)
         shoe_seed = self._seed_of_generator() if seed is None else seed
         if shoe_seed is not None:
+            if not self.is_counted:
+                notice(Use.TABLES)
             games = self.game.blank()
             self.game.kernels.seed(games, _FIRST, seed_words([shoe_seed]))
         self._games = self.game.arranged(games, options) if options else games

@@ -4,6 +4,7 @@ from blackjack_env._util.checks import one_of
 from blackjack_env._util.chunks import chunks, cores
 from blackjack_env._util.extras import MissingExtra, lazily, needs_extra
 from blackjack_env._util.files import PARTIAL, read_bytes, write_atomically, write_file
+from blackjack_env._util.notices import Use, notice, watching
 from blackjack_env._util.progress import progress_bar
 from blackjack_env._util.seeds import MAX_SEED, check_seed, derive_seed, seed_words
 from blackjack_env._util.types import Array, Record

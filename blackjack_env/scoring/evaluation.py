@@ -5,6 +5,7 @@ from typing import Any
 
 from blackjack_env._util.checks import check_rounds, switch
 from blackjack_env._util.chunks import cores
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.progress import progress_bar
 from blackjack_env._util.seeds import check_seed, derive_seed
 from blackjack_env.envs.game import Game
@@ -46,6 +47,7 @@ def evaluate(
         progress: Whether a terminal shows a bar.
         settings: Rules and other arguments of the environment, as for ``gymnasium.make``.
     """
+    notice(Use.EVALUATE)
     game = game_for(policy, env_id, settings)
     if not game.scorer:
         raise ValueError(f"{type(game).__name__} names no scorer of its own, and is not scored as its parent")

@@ -9,6 +9,7 @@ import numpy as np
 
 from blackjack_env._util.checks import check_rounds, share
 from blackjack_env._util.chunks import CHUNK, chunks
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.progress import progress_bar
 from blackjack_env._util.seeds import check_seed, seed_words
 from blackjack_env._util.types import Array
@@ -81,6 +82,7 @@ def simulate(
         workers: Threads; by default one for each core.
         progress: Whether a terminal shows a bar.
     """
+    notice(Use.TABLES)
     if not isinstance(chart, Chart) or overrides_play(chart, Chart):
         raise ValueError("simulate plays a Chart and nothing else; evaluate scores any policy")
     rules, rounds, seed = Rules.of(rules), check_rounds(rounds), check_seed(seed)

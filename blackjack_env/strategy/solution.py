@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from blackjack_env._util.checks import one_of, whole
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.types import Array
 from blackjack_env.engine.house import hole_for_natural, house_of, legal_moves
 from blackjack_env.engine.observation import FIELDS, situations_of
@@ -34,13 +35,19 @@ def solve(rules: RulesLike = None, composition: Iterable[int] | None = None) -> 
         composition: Ten counts, aces first, of the cards in a part-dealt shoe before the deal. It takes the
             place of the rules' decks.
     """
+    notice(Use.SOLVER)
     rules = Rules.of(rules)
     return Solution(Solver(rules, None if composition is None else _checked(composition, rules)))
 
 
-@lru_cache(maxsize=16)
 def solution_of(rules: Rules) -> "Solution":
     """A full shoe's solution, kept for callers that score many policies under the same rules."""
+    notice(Use.SOLVER)
+    return _kept_solution(rules)
+
+
+@lru_cache(maxsize=16)
+def _kept_solution(rules: Rules) -> "Solution":
     return Solution(solver_of(rules))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from blackjack_env._util.checks import whole
+from blackjack_env._util.notices import Use, notice
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import cut_card_reached
 from blackjack_env.engine.house import INSURANCE_COST, house_of, insurance_pays
@@ -205,6 +206,7 @@ class Table(AtTable):
 
     def deal(self) -> None:
         """Start a round for everyone who has bet. It is settled at once if nobody has a decision."""
+        notice(Use.TABLES)
         with self._state.lock:
             self._require_betting("deal")
             players = [player for player in self._seats if player and player.bet]
