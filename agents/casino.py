@@ -1,7 +1,8 @@
 """Where an agent trains."""
 
+import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 _TABLES = 0x7AB1E
 GRACE = 0.05  # of the budget: room for a learner to finish its last batch
 _LAST_ROUNDS = 100  # steps: the same, for a tiny budget
+_ONE_PROCESS = (
+    "a casino and its tables count steps only in the process that made them, so they cannot be pickled or forked: "
+    "for many tables, use casino.make_vec(n) or casino.make_sb3(n)"
+)
 
 
 class OverBudget(RuntimeError):
@@ -24,7 +29,8 @@ class OverBudget(RuntimeError):
 class Casino:
     """Hands out tables of one game, and counts every step taken at them, or at copies of them.
 
-    Tables that are reset without a seed get one from ``seed``, so that training repeats.
+    Tables that are reset without a seed get one from ``seed``, so that training repeats. Neither it nor
+    they can go to another process.
 
     Attributes:
         env_id: The environment, and ``settings`` what it is made with.
@@ -40,7 +46,7 @@ class Casino:
         self.steps = 0
         self.allowance = budget
         self.on_steps: Callable[[int], None] | None = None
-        self._seed, self._seeds_given = seed, 0
+        self._seed, self._seeds_given, self._process = seed, 0, os.getpid()
 
     def make(self) -> TableEnv:
         """One table, as from ``gymnasium.make``."""
@@ -68,15 +74,27 @@ class Casino:
         games["steps"] = 0
 
     def _fresh_seed(self) -> int:
+        self._require_own_process()
         self._seeds_given += 1
         return derive_seed(self._seed, _TABLES, self._seeds_given)
 
     def count(self, steps: int) -> None:
+        self._require_own_process()
         self.steps += steps
         if self.steps > self.allowance + GRACE * self.budget + _LAST_ROUNDS:
             raise OverBudget(f"the agent has taken {self.steps:,} steps, and its budget so far is {self.allowance:,}")
         if self.on_steps:
             self.on_steps(self.steps)
+
+    def _require_own_process(self) -> None:
+        if os.getpid() != self._process:
+            raise RuntimeError(_ONE_PROCESS)
+
+    def __reduce__(self) -> NoReturn:
+        raise RuntimeError(_ONE_PROCESS)
+
+    def __copy__(self) -> Self:
+        return self
 
     def __deepcopy__(self, _memo: dict[int, Any]) -> Self:
         return self
@@ -84,6 +102,7 @@ class Casino:
 
 class _CountedEnv(TableEnv):
     game_class = Game  # it changes nothing in whichever it is given
+    is_counted = True
     casino: Casino
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -92,6 +111,8 @@ class _CountedEnv(TableEnv):
 
 
 class _CountedBatch(Batch):
+    is_counted = True
+
     def __init__(self, game: Game, size: int, casino: Casino) -> None:
         super().__init__(game, size)
         self._casino = casino

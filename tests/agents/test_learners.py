@@ -1,6 +1,7 @@
 """Baselines play as named, and learners learn, repeat and resume."""
 
 import copy
+import pickle
 import subprocess
 import sys
 
@@ -111,7 +112,7 @@ def test_learners_never_consult_the_solver():
     script = (
         "import sys; from tests.agents.test_learners import *\n"
         "import blackjack_env.strategy.solution as solver\n"
-        "solver.Solution.__init__ = None; solver.solution_of.cache_clear()\n"
+        "solver.Solution.__init__ = None; solver._kept_solution.cache_clear()\n"
         "for name, env_id in EVERY_LEARNER: trained(name, 5000, env_id).policy()"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
@@ -131,6 +132,19 @@ def test_the_casino_counts_steps_through_every_interface_and_on_copies():
     assert casino.steps == 3 + 10 + 14
     with pytest.raises(OverBudget, match="budget so far is 1,000"):
         [sb3.step(np.zeros(7, int)) for _ in range(200)]
+
+
+def test_a_casino_and_its_tables_refuse_to_go_to_another_process(monkeypatch):
+    casino = Casino(FULL, {}, 1000)
+    env = casino.make()
+    env.reset()
+    for thing in (casino, casino.make, env, casino.make_vec(2)):
+        with pytest.raises(RuntimeError, match="cannot be pickled or forked"):
+            pickle.dumps(thing)
+    monkeypatch.setattr("os.getpid", lambda: 0)  # as after a fork
+    for call in (casino.make, lambda: env.step(0)):
+        with pytest.raises(RuntimeError, match="cannot be pickled or forked"):
+            call()
 
 
 def test_a_users_counting_system_sets_its_bets_and_plays():
