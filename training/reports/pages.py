@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -36,10 +36,6 @@ from blackjack_env.training.comparison import (
 )
 from blackjack_env.training.reports import plots
 from blackjack_env.training.reports.plots import Series
-
-if TYPE_CHECKING:
-    from blackjack_env.training.benchmark.suite import Task
-    from blackjack_env.training.benchmark.sweep import Results
 
 _Page = tuple[str, str, float, dict[str, Any]]  # a template, the returns' label and mark, and the other parts
 _FAR_BEHIND = 0.02  # a baseline that trails by this much a round would flatten the plot of returns
@@ -174,19 +170,3 @@ def _counting_page(everyone: list[Scored], results: list[Scored]) -> _Page:
 
 
 _PAGES = {Evaluation: _play_page, CountingEvaluation: _counting_page}
-
-
-def write_sweep(path: Path, tasks: list["Task"], results: "Results") -> None:
-    from blackjack_env.training.benchmark.sweep import leaderboard, means, suite_name
-
-    sections = []
-    for task in tasks:
-        curves, game = means(results, task), task.game
-        series = [
-            Series(agent, *zip(*((mean.budget, 100 * mean.value, 100 * mean.margin) for mean in curve), strict=True))
-            for agent, curve in sorted(curves.items())  # so that an agent keeps its colour from task to task
-            if agent != ("basic" if game.metric.sign > 0 else "random")  # each lies off its plot's scale
-        ]
-        sections.append((task, game, leaderboard(results, task), series and _by_steps(series, game.metric)))
-    failures = [(trial, outcome.error) for trial, outcome in results if outcome.error]
-    _write(path, "sweep.html", suite=suite_name(tasks[0]), sections=sections, failures=failures)
