@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from blackjack_env.kit.basics import COUNTING, FULL
+from blackjack_env.kit.basics import COUNTING, FULL, TEXTBOOK
 
 if TYPE_CHECKING:
     from blackjack_env.kit.games import Game
 
-VERSION = 1
+VERSION = 2
 CHECKPOINTS = (1 / 8, 1 / 4, 1 / 2, 1)  # the shares of the budget at which an agent is scored
 
 
@@ -18,6 +18,7 @@ class Task:
     env_id: str
     settings: dict[str, Any] = field(default_factory=dict)
     budget: int = 2_000_000  # environment steps
+    rounds: int = 1_000_000  # of the last score; earlier ones take a tenth
     seeds: tuple[int, ...] = (1001, 1002, 1003, 1004, 1005)
     is_quick: bool = False
 
@@ -27,14 +28,23 @@ class Task:
 
         return game_of(self.env_id, **self.settings)
 
+    @property
+    def suite(self) -> str:
+        return f"v{VERSION}" + "-quick" * self.is_quick
+
+    @property
+    def needs_memory(self) -> bool:
+        return self.settings.get("observation") == "cards"
+
     def quick(self) -> "Task":
         """A trial of the set-up, whose figures are not those of the task."""
-        return replace(self, budget=self.budget // 20, seeds=self.seeds[:2], is_quick=True)
+        return replace(self, budget=self.budget // 20, rounds=self.rounds // 20, seeds=self.seeds[:2], is_quick=True)
 
 
 TASKS = {
     task.name: task
     for task in [
+        Task("textbook", TEXTBOOK, budget=500_000),
         Task("default", FULL),
         Task("three-deck", FULL, {"decks": 3}),
         Task("single-deck-6-5", FULL, {"decks": 1, "dealer": "H17", "blackjack_pays": "6:5"}),
@@ -45,6 +55,7 @@ TASKS = {
             {"resplit_aces": True, "hit_split_aces": True, "surrender": "early", "insurance": True},
         ),
         Task("counting", COUNTING, budget=10_000_000),
+        Task("two-deck-memory", COUNTING, {"decks": 2, "observation": "cards"}, budget=10_000_000),
         Task("counting-from-memory", COUNTING, {"observation": "cards"}, budget=10_000_000),
     ]
 }

@@ -1,111 +1,88 @@
 """Agents by tasks by seeds, with each finished trial kept on disk."""
 
-from collections import defaultdict
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from blackjack_env.kit.basics import progress_bar, write_atomically
-from blackjack_env.kit.games import mean_and_margin
-from blackjack_env.training.benchmark.suite import VERSION, Task
-from blackjack_env.training.benchmark.trials import Trial, TrialResult
-from blackjack_env.training.files import locked, write_csv
+from blackjack_env.training.benchmark.rows import Row, read_rows, write_rows
+from blackjack_env.training.benchmark.sources import digest, file_digest, our_source
+from blackjack_env.training.benchmark.trials import Outcome, Trial
 
-Results = list[tuple[Trial, TrialResult]]
-COLUMNS = (
-    "suite",
-    "task",
-    "agent",
-    "seed",
-    "budget",
-    "steps",
-    "metric",
-    "value",
-    "standard_error",
-    "train_seconds",
-    "error",
-)
+TABLE = "results.csv"
 
 
-class Mean(NamedTuple):
-    """Over seeds, at one budget. ``margin`` is half of Student's 95% interval."""
-
-    budget: int
-    value: float
-    margin: float
-    seeds: int
+class Sweep(NamedTuple):
+    rows: list[Row]  # of the trials that were asked for
+    others: list[Row]  # of the folder's other trials, if their code has not changed
+    failures: list[tuple[Trial, str]]
+    reused: int
 
 
-def sweep(
-    trials: list[Trial], folder: Path, run: Callable[[list[Trial]], Iterator[tuple[Trial, TrialResult]]]
-) -> Results:
+def rows_so_far(folder: Path, suite: str) -> list[Row]:
+    """A folder is refused if its table is not ours, or is of another suite."""
+    rows = read_rows(folder / TABLE) if (folder / TABLE).exists() else []
+    for other in {row.suite for row in rows} - {suite}:
+        raise ValueError(f"{folder} holds results of {other}, which are not mixed with {suite}: choose another --out")
+    return rows
+
+
+def sweep(trials: list[Trial], folder: Path, run: Callable[[list[Trial]], Iterator[tuple[Trial, Outcome]]]) -> Sweep:
     """Run the trials that ``folder`` does not hold yet. One that failed is not kept, and so is tried again."""
-    with locked(folder):
-        (folder / "cells").mkdir(exist_ok=True)
-        outcomes = {trial.key: _kept(folder, trial) for trial in trials}
-        missing = [trial for trial in trials if outcomes[trial.key] is None]
+    suite, failures = trials[0].task.suite, []
+    (folder / "cells").mkdir(exist_ok=True)
+    kept, digest_now = _kept(folder, suite), cache(file_digest)
+    current = {
+        outcome.key: outcome
+        for outcome in kept
+        if outcome.source == our_source() and all(digest_now(Path(name)) == was for name, was in outcome.files.items())
+    }
+    missing = [trial for trial in trials if trial.key not in current]
+    try:
         with progress_bar("Benchmarking", len(trials)) as update:
             update(completed=len(trials) - len(missing))
             for trial, outcome in run(missing) if missing else ():
-                if outcome.error is None:
-                    write_atomically(_path(folder, trial), outcome.model_dump_json().encode())
-                outcomes[trial.key] = outcome
+                if outcome.error:
+                    failures.append((trial, outcome.error))
+                else:
+                    write_atomically(_path(folder, trial, outcome), outcome.model_dump_json(indent=1).encode())
+                    current[trial.key] = outcome
                 update(advance=1)
-        results = [(trial, outcome) for trial in trials if (outcome := outcomes[trial.key])]  # type: ignore[assignment]
-        write_csv(folder / "results.csv", COLUMNS, tidy(results))
-    return results
+    finally:
+        rows = [row for trial in trials if trial.key in current for row in current[trial.key].rows]
+        _add_rows(folder, suite, [*(row for outcome in kept for row in outcome.rows), *rows])
 
-
-def _path(folder: Path, trial: Trial) -> Path:
-    return folder / "cells" / f"{trial.key}.json"
-
-
-def _kept(folder: Path, trial: Trial) -> TrialResult | None:
-    try:
-        outcome = TrialResult.model_validate_json(_path(folder, trial).read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return None
-    return outcome if outcome.scores else None
-
-
-def suite_name(task: Task) -> str:
-    return f"v{VERSION}" + "-quick" * task.is_quick
-
-
-def tidy(results: Results) -> Iterator[dict[str, Any]]:
-    """A row for each score, and one for each failure."""
-    for trial, outcome in results:
-        row = {"suite": suite_name(trial.task), "task": trial.task.name, "agent": trial.agent.name, "seed": trial.seed}
-        yield from ({**row, "metric": trial.task.game.metric.name, **score.model_dump()} for score in outcome.scores)
-        if outcome.error:
-            yield {**row, "error": outcome.error.strip().splitlines()[-1]}
-
-
-def means(results: Results, task: Task) -> dict[str, list[Mean]]:
-    """Each agent's means by budget, the best agent first."""
-    values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for trial, outcome in results:
-        for score in outcome.scores if trial.task.name == task.name else ():
-            values[trial.agent.name][score.budget].append(score.value)
-
-    curves = {
-        agent: [Mean(budget, *mean_and_margin(sample), len(sample)) for budget, sample in by_budget.items()]
-        for agent, by_budget in values.items()
+    asked = {(trial.task.name, trial.agent.name) for trial in trials}
+    others = {
+        (row.trial, row.budget): row
+        for outcome in current.values()
+        for row in outcome.rows
+        if (row.task, row.agent) not in asked
     }
-    sign = task.game.metric.sign
-    return dict(sorted(curves.items(), key=lambda entry: sign * entry[1][-1].value))
+    return Sweep(rows, list(others.values()), failures, len(trials) - len(missing))
 
 
-def leaderboard(results: Results, task: Task) -> tuple[list[str], list[list[str]]]:
-    """A header and rows, at the full budget. The steps show up an agent that trained away from the casino."""
-    name, form = task.game.metric.label, "{:.4f}"
-    rows = []
-    for agent, (*_, last) in means(results, task).items():
-        trials = [outcome for trial, outcome in results if (trial.task.name, trial.agent.name) == (task.name, agent)]
-        steps = max(score.steps for outcome in trials for score in outcome.scores)
-        rows.append(
-            [agent, form.format(100 * last.value), form.format(100 * last.margin), str(last.seeds), f"{steps:,}"]
-        )
-    return ["Agent", name, "± (95%)", "Seeds", "Steps counted"], rows
+def _path(folder: Path, trial: Trial, outcome: Outcome) -> Path:
+    agent = re.sub(r"[^\w=.]+", "-", trial.agent.name, flags=re.ASCII)[-60:].strip("-")
+    return folder / "cells" / f"{trial.task.name}-{agent}-{trial.seed}-{digest(trial.key, outcome.files)}.json"
+
+
+def _kept(folder: Path, suite: str) -> list[Outcome]:
+    """The oldest first."""
+    outcomes = []
+    for path in sorted((folder / "cells").glob("*.json"), key=lambda path: path.lstat().st_mtime_ns):
+        with suppress(OSError, ValidationError):
+            outcomes.append(Outcome.model_validate_json(path.read_bytes()))
+    return [outcome for outcome in outcomes if outcome.rows and outcome.rows[0].suite == suite]
+
+
+def _add_rows(folder: Path, suite: str, rows: list[Row]) -> None:
+    old = rows_so_far(folder, suite)
+    known = {(row.trial, row.budget, row.code) for row in old}
+    new = {key: row for row in rows if (key := (row.trial, row.budget, row.code)) not in known}
+    write_rows(folder / TABLE, [*old, *new.values()])
