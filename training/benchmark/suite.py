@@ -55,7 +55,7 @@ TASKS = {
             {"resplit_aces": True, "hit_split_aces": True, "surrender": "early", "insurance": True},
         ),
         Task("counting", COUNTING, budget=10_000_000),
-        Task("two-deck-memory", COUNTING, {"decks": 2, "observation": "cards"}, budget=10_000_000),
+        Task("two-deck-memory", COUNTING, {"decks": 2, "observation": "cards"}, budget=5_000_000),
         Task("counting-from-memory", COUNTING, {"observation": "cards"}, budget=10_000_000),
     ]
 }
