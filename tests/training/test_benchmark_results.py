@@ -23,6 +23,7 @@ from tests.commands import as_json, blackjack
 pytestmark = pytest.mark.usefixtures("folder", "tiny")
 IN_A_NEW_PROCESS = workers.run_locally
 OUT = Path("results/v2")
+OUTSIDE = "played at tables from outside the casino"
 MINE = "benchmark --task default --agent mine.py:Agent"
 AGENT = """
 from pathlib import Path
@@ -84,10 +85,12 @@ def files():
     [
         ("gymnasium.make('Blackjack-Full-v0').observation_space", ""),
         ("self.casino.make_vec(2).reset(seed=1); self.env.reset(seed=2)", ""),
-        ("gymnasium.make('Blackjack-Full-v0').reset()", "played at tables from outside the casino"),
-        ("gymnasium.make_vec('Blackjack-Full-v0', 2).reset()", "played at tables from outside the casino"),
-        ("gymnasium.make('Blackjack-v1').reset()", "played at tables from outside the casino"),
-        ("blackjack_env.simulate(self.policy(), rounds=100)", "played at tables from outside the casino"),
+        ("gymnasium.make('Blackjack-Full-v0').reset()", OUTSIDE),
+        ("gymnasium.make_vec('Blackjack-Full-v0', 2).reset()", OUTSIDE),
+        ("gymnasium.make('Blackjack-v1').reset()", OUTSIDE),
+        ("blackjack_env.simulate(self.policy(), rounds=100)", OUTSIDE),
+        ("t = blackjack_env.Table(); t.place_bet(t.join('Al', 100), 10); t.deal()", OUTSIDE),
+        ("blackjack_env.pettingzoo.env(seats=1).reset()", OUTSIDE),
         ("blackjack_env.solve()", "used the solver"),
         ("blackjack_env.agents.baselines.basic_strategy(self.casino.game)", "used the solver"),
         ("blackjack_env.evaluate(self.policy())", "used evaluate"),
@@ -117,7 +120,7 @@ def test_a_recount_makes_a_reference_only_where_the_task_is_to_remember():
     cases = [("linear", "counting"), ("linear", "two-deck-memory"), ("mine.py:Agent", "two-deck-memory")]
     last = [outcome_of(*case).rows[-1] for case in cases]
     assert [(row.standing, row.reason) for row in last] == [("ranked", ""), *[("reference", "handed a recount")] * 2]
-    assert last[2].value > 0.1  # never drawing wins less than nothing, and regrets more
+    assert last[2].value > 0.1  # it never draws: that is a regret, and a return would be below 0
 
 
 def test_a_learner_enters_only_the_tasks_whose_settings_it_needs(monkeypatch):
