@@ -117,7 +117,7 @@ def write_comparison(path: Path, results: list[Scored]) -> None:
     curves = [
         Series(each.name, *zip(*((point.steps, *point.percent(metric.name)) for point in each.curve), strict=True))
         for each in results
-        if each.curve
+        if each.curve and each.curve[0].regret is not None  # older counting runs kept none
     ]
     left_out = [each.name for each in results[len(near) :]]
     pictures = {"returns": returns, "curves": curves and _by_steps(curves, metric)}
@@ -151,17 +151,10 @@ def _counting_page(everyone: list[Scored], results: list[Scored]) -> _Page:
         bets.append(Series(result.name, counts, [row.mean_bet for row in rows]))
         margins = [100 * Z95 * row.edge_standard_error for row in rows]
         edges.append(Series(result.name, counts, [100 * row.edge for row in rows], margins))
-    regrets = [
-        Series(each.name, *zip(*((point.steps, *point.percent("regret")) for point in each.curve), strict=True))
-        for each in results
-        if each.curve and each.curve[0].regret is not None
-    ]
     tags = {result.name: result.candidate.card_weights for result in results if result.candidate.card_weights}
     label = "Hi-Lo true count at the bet, floored"
     parts = {
         "results": [each for each in everyone if not each.candidate.is_baseline] or everyone[:1],
-        "regrets": regrets
-        and plots.lines(regrets, "Environment steps", "Regret, units per 100 rounds", log_x=True, log_y=True),
         "bets": plots.lines(bets, label, "Mean bet, units"),
         "edges": plots.lines(edges, label, "Edge, % of the opening bet"),
         "weights": tags and plots.card_weights(tags),
