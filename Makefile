@@ -12,7 +12,7 @@ TREE := build/lint
 demo: RUNS := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 demo: $(READY)
 	$(BIN)/blackjack train --agent q-learning --steps 1e8 --out $(RUNS)/q-learning
-	$(BIN)/blackjack train --agent ppo --steps 1e7 --out $(RUNS)/ppo
+	$(BIN)/blackjack train --agent ppo --out $(RUNS)/ppo
 	$(BIN)/blackjack compare $(RUNS)/q-learning $(RUNS)/ppo --report $(RUNS)/report.html
 
 test: $(DEV)

@@ -11,6 +11,7 @@ Recency = Annotated[float, Field(ge=1, le=1000, description="The nth sample weig
 Entropy = Annotated[float, Field(ge=0, le=10, description="The weight of the entropy bonus, at the start.")]
 FinalEntropy = Annotated[float, Field(ge=0, le=10, description="That weight at the end.")]
 GaeLambda = Annotated[float, Field(ge=0, le=1, description="Generalised advantage estimation's lambda.")]
+Tables = Annotated[int, Field(ge=2, le=2**16, description="Tables played at once; fewer for a small budget.")]
 BatchSize = Annotated[int, Field(ge=2, le=2**20, description="Steps in each gradient step.")]
 LearningRate = Annotated[float, Field(gt=0, le=1, description="Adam's step size at the start; it falls to 0.")]
 
@@ -42,7 +43,7 @@ class LinearOptions(Options):
 
 
 class DeepOptions(Options):
-    tables: int = Field(2048, ge=2, le=2**16, description="Tables played at once; fewer for a small budget.")
+    tables: Tables = 4096
     width: int = Field(64, ge=1, le=4096, description="Units in each of the two hidden layers.")
     batch_size: BatchSize
     learning_rate: LearningRate
@@ -51,18 +52,20 @@ class DeepOptions(Options):
 class PPOOptions(DeepOptions):
     """With less entropy early on, doubling dies out before it has been tried enough."""
 
-    steps: Steps = 20_000_000
-    batch_size: BatchSize = 4096
-    learning_rate: LearningRate = 7e-3
+    steps: Steps = 42_000_000
+    batch_size: BatchSize = 16384
+    learning_rate: LearningRate = 1e-2
     rollout: int = Field(16, ge=1, le=256, description="Steps at each table between updates.")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout.")
-    entropy: Entropy = 0.2
-    final_entropy: FinalEntropy = 0.01
-    gae_lambda: GaeLambda = 0.1
+    entropy: Entropy = 0.3
+    final_entropy: FinalEntropy = 0.02
+    gae_lambda: GaeLambda = 0.3
 
 
 class CountingPPOOptions(PPOOptions):
     steps: Steps = 50_000_000
+    tables: Tables = 2048
+    batch_size: BatchSize = 4096
     learning_rate: LearningRate = 6e-3
     entropy: Entropy = 0.1
     final_entropy: FinalEntropy = 0.005
@@ -70,10 +73,10 @@ class CountingPPOOptions(PPOOptions):
 
 
 class DQNOptions(DeepOptions):
-    steps: Steps = 20_000_000
-    batch_size: BatchSize = 2048
+    steps: Steps = 25_000_000
+    batch_size: BatchSize = 4096
     learning_rate: LearningRate = 3e-3
-    epsilon: Epsilon = 0.45
-    replay_size: int = Field(500_000, ge=1, le=10**7, description="Steps kept for replay.")
+    epsilon: Epsilon = 0.35
+    replay_size: int = Field(100_000, ge=1, le=10**7, description="Steps kept for replay.")
     target_interval: int = Field(100_000, ge=1, le=10**12, description="Steps between copies to the target network.")
     reward_scale: float = Field(0.125, gt=0, le=1, description="Keeps errors where the Huber loss is quadratic.")
