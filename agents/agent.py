@@ -49,6 +49,10 @@ class Learner(Generic[OptionsT]):
         """Start from what another run has learned."""
         self.restore(state)
 
+    def upgraded(self, state: dict[str, Array]) -> dict[str, Array]:
+        """Arrays that an earlier release saved, as this one keeps them. Any others are returned as they are."""
+        return state
+
     def _next_seed(self) -> int:
         return derive_seed(self.seed, _TRAINING, self.casino.steps)
 

@@ -35,11 +35,14 @@ class OnPolicyOptions(TabularOptions):
     epsilon: Epsilon = 0.005
 
 
-class LinearOptions(Options):
-    steps: Steps = 800_000_000
-    epsilon: Epsilon = 0.5
+class FittedOptions(Options):
+    epsilon: Epsilon = 0.1
     ridge: float = Field(1.0, gt=0, description="How hard card weights are drawn towards 0.")
     recency: Recency = 2.0
+
+
+class LinearOptions(FittedOptions):
+    steps: Steps = 800_000_000
 
 
 class DeepOptions(Options):

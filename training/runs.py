@@ -190,6 +190,7 @@ class Run:
                 state = {name: file.get_tensor(name) for name in arrays}
             if notes.get("sha256") != _digest(state, notes.get("progress", "")):
                 raise ValueError("its contents do not match its checksum")
+            state = learner.upgraded(state)
             if _outline(state) != _outline(learner.state()):
                 raise ValueError(f"its arrays are not those of the agent in {_CONFIG}")
             progress = Progress.model_validate_json(notes["progress"])
