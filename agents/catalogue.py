@@ -1,5 +1,6 @@
 """The project's agents by name. Each is imported only when it is made."""
 
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +12,7 @@ from blackjack_env.agents.options import (
     OnPolicyOptions,
     Options,
     PPOOptions,
+    RecurrentOptions,
     TabularOptions,
 )
 from blackjack_env.agents.systems import TAGS
@@ -24,10 +26,11 @@ if TYPE_CHECKING:
 class Entry(NamedTuple):
     home: str
     options: dict[str, type[Options]]  # by the environments that it learns
+    settings: Mapping[str, Any] = {}  # of the environment, which it needs and so has by default
 
     @property
     def needs_torch(self) -> bool:
-        return any(issubclass(options, DeepOptions) for options in self.options.values())
+        return any(issubclass(options, DeepOptions | RecurrentOptions) for options in self.options.values())
 
 
 # The first that learns an environment is its default.
@@ -42,6 +45,9 @@ LEARNERS = {
     "linear": Entry("blackjack_env.agents.compiled.linear:Linear", {COUNTING: LinearOptions}),
     "ppo": Entry("blackjack_env.agents.deep.ppo:PPO", {FULL: PPOOptions, COUNTING: CountingPPOOptions}),
     "dqn": Entry("blackjack_env.agents.deep.dqn:DQN", {FULL: DQNOptions}),
+    "recurrent": Entry(
+        "blackjack_env.agents.deep.recurrent:Recurrent", {COUNTING: RecurrentOptions}, {"observation": "cards"}
+    ),
 }
 # Each is a counting system or a function of `agents.baselines`, from a game to a policy; and the environments that it
 # is shown for.

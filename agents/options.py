@@ -45,6 +45,15 @@ class LinearOptions(FittedOptions):
     steps: Steps = 800_000_000
 
 
+class RecurrentOptions(FittedOptions):
+    steps: Steps = 200_000_000
+    memory_steps: int = Field(
+        10_000_000, ge=1, le=10**12, description="The first steps, which train the memory; at most a third of all."
+    )
+    memory_units: int = Field(32, ge=1, le=1024, description="Units in the recurrent network.")
+    learning_rate: LearningRate = 0.015
+
+
 class DeepOptions(Options):
     tables: Tables = 4096
     width: int = Field(64, ge=1, le=4096, description="Units in each of the two hidden layers.")

@@ -37,7 +37,7 @@ class RunConfig(BaseModel):
         if unknown := set(self.options) - set(allowed):
             raise ValueError(f"{self.agent} has no option {min(unknown)}; its options are {', '.join(allowed)}")
         self.options = self.hyperparameters.model_dump()
-        self.settings = spelt_out(self.env_id, self.settings)
+        self.settings = spelt_out(self.env_id, {**LEARNERS[self.agent].settings, **self.settings})
         if self.settings["encoding"] != "fields":
             raise ValueError("our learners make their own inputs from the fields, and take no encoding")
         return self
