@@ -26,10 +26,11 @@ def trained(steps, **settings):
 
 
 def test_linear_does_not_raise_off_the_top_of_a_shoe_that_favours_the_house():
-    """The house has 0.18% there. Over all depths the player has the edge, which a straight fit would take for it."""
+    """The house has 0.43% there. Over all depths the player has the edge, which a straight fit would take for it."""
     top = np.zeros(OF_SHOE + 11, np.float32)
     top[PHASE], top[OF_SHOE:-1] = 1, np.array([1] * 9 + [4]) / 13
-    policy = trained(15_000_000, decks=1, dealer="H17", double_after_split=False, bets=(1, 3)).policy()
+    rules = {"decks": 1, "dealer": "H17", "double_on": "10-11", "double_after_split": False}
+    policy = trained(15_000_000, bets=(1, 3), **rules).policy()
     assert policy.game.action_names[policy(top)] == "bet 1"
 
 
