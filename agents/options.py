@@ -12,7 +12,9 @@ Entropy = Annotated[float, Field(ge=0, le=10, description="The weight of the ent
 FinalEntropy = Annotated[float, Field(ge=0, le=10, description="That weight at the end.")]
 GaeLambda = Annotated[float, Field(ge=0, le=1, description="Generalised advantage estimation's lambda.")]
 Tables = Annotated[int, Field(ge=2, le=2**16, description="Tables played at once; fewer for a small budget.")]
-BatchSize = Annotated[int, Field(ge=2, le=2**20, description="Steps in each gradient step.")]
+BatchSize = Annotated[
+    int, Field(ge=2, le=2**20, description="Steps in each gradient step; for ppo, fewer on a small budget.")
+]
 LearningRate = Annotated[float, Field(gt=0, le=1, description="Adam's step size at the start; it falls to 0.")]
 
 

@@ -101,7 +101,7 @@ class DQN(DeepLearner[DQNOptions]):
 
     def _build(self, device: str, seed: int) -> None:
         options = self.options
-        self.steps_at_once = tables = self._tables(1)
+        self.steps_at_once = tables = self._per_gradient(self._tables(1))
         self.model = _LegalDQN(
             _Policy,
             RoundsAsEpisodes(self.casino.make_sb3(tables, lean=True), options.reward_scale),

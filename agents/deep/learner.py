@@ -22,7 +22,7 @@ from blackjack_env.kit.games import FitsGame, Game, Home
 from blackjack_env.sb3 import TableVecEnv
 
 DeepOptionsT = TypeVar("DeepOptionsT", bound=DeepOptions)
-_FEWEST_UPDATES = 50
+_FEWEST_UPDATES, _FEWEST_GRADIENTS = 50, 600
 _ADAM = ("step", "exp_avg", "exp_avg_sq")
 
 
@@ -140,6 +140,10 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
     def _tables(self, steps_at_each: int) -> int:
         """Fewer for a small budget, which would otherwise be spent in an update or two."""
         return max(min(self.options.tables, self.casino.budget // (_FEWEST_UPDATES * steps_at_each)), 2)
+
+    def _per_gradient(self, usual: int) -> int:
+        """New steps for each gradient step. Again, fewer for a small budget."""
+        return min(usual, max(self.casino.budget // _FEWEST_GRADIENTS, 512))
 
     def _tensors(self) -> dict[str, torch.Tensor]:
         policy = self.model.policy

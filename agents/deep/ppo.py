@@ -18,7 +18,7 @@ class PPO(DeepLearner[PPOOptions]):
         options, game = self.options, self.casino.game
         tables = self._tables(options.rollout)
         self.steps_at_once = tables * options.rollout
-        batch_size = min(options.batch_size, self.steps_at_once)
+        batch_size = min(self._per_gradient(options.batch_size), self.steps_at_once)
         while self.steps_at_once % batch_size == 1:  # a last batch of one has no spread to normalise by
             batch_size += 1
         self.model = MaskablePPO(

@@ -2,7 +2,6 @@
 
 from blackjack_env.envs.batch import Batch, Step
 from blackjack_env.envs.counting import DEFAULT_BETS, CountingGame
-
 from blackjack_env.envs.counting_observation import HAND_SCALES, OF_SHOE, SHOWN_SCALE
 from blackjack_env.envs.full import FullGame
 from blackjack_env.envs.game import Game, Metric

@@ -74,7 +74,7 @@ class AgentSpec:
 
     def enters(self, task: Task) -> bool:
         if entry := LEARNERS.get(self.kind):
-            return task.env_id in entry.options and getattr(entry, "settings", {}).items() <= task.settings.items()
+            return task.env_id in entry.options and entry.settings.items() <= task.settings.items()
         return self.learns or task.env_id in FIXED[self.kind][1]
 
     def importing(self) -> AbstractContextManager[dict[str, str | None]]:
