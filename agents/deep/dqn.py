@@ -12,7 +12,7 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples, RolloutRe
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from blackjack_env import Observation
-from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
+from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes, one_thread
 from blackjack_env.agents.options import DQNOptions
 from blackjack_env.kit.basics import INSURANCE_OFFER, MOVES, Array
 from blackjack_env.sb3 import Features, as_module, distinct, linear_of, of_rows
@@ -135,5 +135,6 @@ class DQN(DeepLearner[DQNOptions]):
     def as_module(self) -> torch.nn.Module:
         return cast(_Network, self.model.q_net).as_module()
 
+    @one_thread()
     def predict(self, observation: Array, deterministic: bool = True) -> tuple[Array, Any]:
         return self.model.predict(np.asarray(observation), deterministic=deterministic)

@@ -80,7 +80,7 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
             torch.zeros(1, device=None if device == "auto" else device).cpu()
         except (RuntimeError, AssertionError, ImportError) as error:
             raise ValueError(f"torch cannot use the device {device!r} here: {str(error).splitlines()[0]}") from None
-        with _one_thread():
+        with one_thread():
             self._build(device, self._next_seed() % 2**32)
         self.model.set_logger(Logger(None, []))
         # Adam makes its state on the first step; making it now gives every checkpoint the same arrays.
@@ -117,7 +117,7 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
             seed = self._next_seed()
             self.model.set_random_seed(seed % 2**32)
             self.model.env.seed(seed)  # type: ignore[union-attr]
-            with _one_thread():
+            with one_thread():
                 self.model.learn(steps, log_interval=None)  # type: ignore[arg-type]
 
     def policy(self) -> Any:
@@ -161,7 +161,7 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Networks this small gain little from more, and the number of threads would change the result."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -5,7 +5,7 @@ from typing import Any, cast
 import torch
 from sb3_contrib import MaskablePPO
 
-from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
+from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes, one_thread
 from blackjack_env.agents.options import PPOOptions
 from blackjack_env.kit.basics import Array
 from blackjack_env.sb3 import BlackjackPolicy, SlicedBuffer
@@ -43,6 +43,7 @@ class PPO(DeepLearner[PPOOptions]):
     def as_module(self) -> torch.nn.Module:
         return cast(BlackjackPolicy, self.model.policy).as_module()
 
+    @one_thread()
     def predict(
         self, observation: Array, deterministic: bool = True, action_masks: Array | None = None
     ) -> tuple[Array, Any]:
