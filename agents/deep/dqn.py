@@ -12,7 +12,8 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples, RolloutRe
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from blackjack_env import Observation
-from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes, one_thread
+from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
+from blackjack_env.agents.deep.threads import one_thread
 from blackjack_env.agents.options import DQNOptions
 from blackjack_env.kit.basics import INSURANCE_OFFER, MOVES, Array
 from blackjack_env.sb3 import Features, as_module, distinct, linear_of, of_rows

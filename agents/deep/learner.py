@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, Self, TypeVar, cast
 
@@ -16,6 +15,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepR
 
 from blackjack_env.agents.agent import Learner
 from blackjack_env.agents.casino import Casino
+from blackjack_env.agents.deep import adam
+from blackjack_env.agents.deep.threads import one_thread
 from blackjack_env.agents.options import DeepOptions
 from blackjack_env.kit.basics import Array
 from blackjack_env.kit.games import FitsGame, Game, Home
@@ -23,7 +24,6 @@ from blackjack_env.sb3 import TableVecEnv
 
 DeepOptionsT = TypeVar("DeepOptionsT", bound=DeepOptions)
 _FEWEST_UPDATES, _FEWEST_GRADIENTS = 50, 600
-_ADAM = ("step", "exp_avg", "exp_avg_sq")
 
 
 class _NoneCutShort(np.ndarray):
@@ -83,11 +83,7 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
         with one_thread():
             self._build(device, self._next_seed() % 2**32)
         self.model.set_logger(Logger(None, []))
-        # Adam makes its state on the first step; making it now gives every checkpoint the same arrays.
-        optimizer = self.model.policy.optimizer
-        for weights in optimizer.param_groups[0]["params"]:
-            zeros = (torch.zeros((), device=weights.device), torch.zeros_like(weights), torch.zeros_like(weights))
-            optimizer.state[weights] = dict(zip(_ADAM, zeros, strict=True))
+        adam.start_state(self.model.policy.optimizer)
 
     def _build(self, device: str, seed: int) -> None:
         raise NotImplementedError
@@ -147,10 +143,7 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
 
     def _tensors(self) -> dict[str, torch.Tensor]:
         policy = self.model.policy
-        tensors = dict(policy.state_dict())
-        for name, weights in policy.named_parameters():
-            tensors |= {f"adam.{part}.{name}": value for part, value in policy.optimizer.state.get(weights, {}).items()}
-        return tensors
+        return dict(policy.state_dict()) | adam.named_state(policy.optimizer, policy)
 
     def state(self) -> dict[str, Array]:
         return {name: tensor.cpu().numpy() for name, tensor in self._tensors().items()}
@@ -158,14 +151,3 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
     def restore(self, state: dict[str, Array]) -> None:
         for name, tensor in self._tensors().items():
             tensor.copy_(torch.tensor(state[name]))
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Networks this small gain little from more, and the number of threads would change the result."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -5,7 +5,8 @@ from typing import Any, cast
 import torch
 from sb3_contrib import MaskablePPO
 
-from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes, one_thread
+from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
+from blackjack_env.agents.deep.threads import one_thread
 from blackjack_env.agents.options import PPOOptions
 from blackjack_env.kit.basics import Array
 from blackjack_env.sb3 import BlackjackPolicy, SlicedBuffer

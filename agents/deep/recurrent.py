@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.compiled.batched import learn_paid_rounds, play_to_learn, seed_notes
 from blackjack_env.agents.compiled.fitted import NOTES, FittedLearner, model_of
+from blackjack_env.agents.deep import adam
 from blackjack_env.agents.deep.memory import Memory, batches_of_shoes
 from blackjack_env.agents.deep.recurrent_policy import RecurrentPolicy, cards_in, game_of_cards
 from blackjack_env.agents.deep.threads import one_thread
@@ -20,7 +21,6 @@ from blackjack_env.kit.basics import Array, derive_seed, seed_words
 _TABLES = 1024
 _SITTING = 1000  # steps at each table: several shoes, so that every depth is met about as often
 _MOST_FOR_MEMORY = 1 / 3  # of the budget
-_ADAM = ("step", "exp_avg", "exp_avg_sq")
 _EXPLORING, _BATCHES = range(2)  # streams of a sitting's seed
 
 
@@ -34,10 +34,7 @@ class Recurrent(FittedLearner[RecurrentOptions]):
             torch.manual_seed(self._next_seed() % 2**32)
             self.memory = Memory(options.memory_units)
         self._optimizer = torch.optim.Adam(self.memory.parameters(), betas=(0.9, 0.99))
-        # Adam makes its state on the first step; making it now gives every checkpoint the same arrays.
-        for weights in self.memory.parameters():
-            zeros = torch.zeros(()), torch.zeros_like(weights), torch.zeros_like(weights)
-            self._optimizer.state[weights] = dict(zip(_ADAM, zeros, strict=True))
+        adam.start_state(self._optimizer)
         self._memory_steps = min(options.memory_steps, _MOST_FOR_MEMORY * casino.budget)
 
     def _play(self, steps: int) -> Array:
@@ -87,8 +84,5 @@ class Recurrent(FittedLearner[RecurrentOptions]):
 
     def state(self) -> dict[str, Array]:
         """The arrays share the tensors' storage, so restoring them restores the network."""
-        state = super().state()
-        for name, weights in self.memory.named_parameters():
-            state[name] = weights.detach().numpy()
-            state |= {f"adam.{part}.{name}": value.numpy() for part, value in self._optimizer.state[weights].items()}
-        return state
+        tensors = dict(self.memory.named_parameters()) | adam.named_state(self._optimizer, self.memory)
+        return super().state() | {name: tensor.detach().numpy() for name, tensor in tensors.items()}
