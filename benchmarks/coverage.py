@@ -4,6 +4,7 @@ The truth is taken to be the mean over all the seeds. The last row pools the int
 """
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from blackjack_env.game.ids import COUNTING
 from blackjack_env.policies.door import as_policy
 from blackjack_env.scoring.counting.ledger import LEDGER
 from blackjack_env.scoring.ratios import Z95, ratio
-from blackjack_env.scoring.recording import LUCK, ROUNDS, Plan, Recording
+from blackjack_env.scoring.recording import LUCK, ROUNDS, WON, Plan, Recording
 
 GAMES: dict[str, dict[str, Any]] = {
     "Default": {},
@@ -44,10 +45,22 @@ class Superstitious:
         return actions, np.where(betting, 0, moves + 1)
 
 
-def covered(estimates: list[tuple[float, float]]) -> list[bool]:
+def covered(estimates: Sequence[tuple[float, float]]) -> list[bool]:
     """A value is nearer to a mean that includes it than to the truth, so the intervals shrink to match."""
     values, errors = np.transpose(estimates)
     return list(np.abs(values - values.mean()) <= Z95 * errors * (1 - 1 / len(values)) ** 0.5)
+
+
+def short_scores(shoes: int, seeds: int = 1000) -> float:
+    """How often Hi-Lo's return is covered, with few shoes."""
+    policy, estimates = as_policy(HI_LO, game := game_of(COUNTING)), []
+    others = solve(game.rules).basic_strategy.playbook.ravel()
+    for seed in range(seeds):
+        recording = Recording(policy, LEDGER, Plan(None, 0, None, lambda **_: None), shoes * game.rounds_in_a_shoe)
+        recording.aids["others"] = others
+        recording.play(shoes * game.rounds_in_a_shoe, seed)
+        estimates.append(ratio(recording.sums["moments"], WON, ROUNDS))
+    return float(np.mean(covered(estimates)))
 
 
 def main(seeds: int) -> None:
@@ -68,6 +81,7 @@ def main(seeds: int) -> None:
             shares = f"{np.mean(returns):.0%} | {np.mean(regrets):.0%}"
             print(f"| {name} | {kind} | {luck / error:+.1f} | {shares} |", flush=True)
     print("| All | | | {:.1%} | {:.1%} |".format(*np.mean(pooled, axis=0)))
+    print(*(f"With {shoes} shoes: {short_scores(shoes):.1%}" for shoes in (30, 100, 300)), sep="\n")
 
 
 if __name__ == "__main__":

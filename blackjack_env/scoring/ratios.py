@@ -15,6 +15,7 @@ from blackjack_env._util.types import Array
 from blackjack_env.engine.jit import inline
 
 Z95 = 1.959963984540054
+_SKEW = 9  # shoes: a few rich ones carry much of a result, so a small sample understates its own spread
 FEWEST_SHOES = 30  # with fewer, an interval would cover far less often than it says
 
 
@@ -50,8 +51,9 @@ def ratio(moments: Array, top: int, bottom: int, less: tuple[int, int] | None = 
             slope[above] += sign / sums[below]
             slope[below] -= sign * sums[above] / sums[below] ** 2
     shoes = sums[0]
-    variance = max(slope @ products @ slope, 0.0) * shoes / (shoes - 1) if shoes >= FEWEST_SHOES else math.inf
-    return Estimate(float(value), math.sqrt(variance))
+    if shoes < FEWEST_SHOES:
+        return Estimate(float(value), math.inf)
+    return Estimate(float(value), math.sqrt(max(slope @ products @ slope, 0.0)) * (1 + _SKEW / shoes))
 
 
 def mean_and_margin(sample: Sequence[float]) -> tuple[float, float]:
