@@ -136,7 +136,7 @@ def observe(game: Record, observation: Array) -> None:
 class CountingGame(Game):
     id = COUNTING
     scorer = "blackjack_env.scoring.counting.estimate:score"
-    metric = Metric("regret", "Regret, units per 100 rounds", 1)
+    metric = Metric("regret", "Regret, units per 100 rounds")
     usual_rounds = 10**6, 4 * 10**6
     record = layout(**COUNTING_FIELDS)
     dtype = np.dtype(np.float32)

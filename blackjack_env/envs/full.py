@@ -53,7 +53,7 @@ def observe(game: Record, observation: Array) -> None:
 class FullGame(Game):
     id = FULL
     scorer = "blackjack_env.scoring.play.estimate:score"
-    metric = Metric("regret", "Regret, % of the bet", 1)
+    metric = Metric("regret", "Regret, % of the bet")
     usual_rounds = 10**6, 10**6
     record = layout(**GAME_FIELDS)
     kernels = Kernels(prepare, start, play, observe)

@@ -54,11 +54,10 @@ class UnknownArgument(ValueError, TypeError):
 
 
 class Metric(NamedTuple):
-    """The figure of a score that policies are ranked by."""
+    """The figure of a score that policies are ranked by. Lower is better."""
 
     name: str
     label: str  # of a hundred times the figure
-    sign: int  # 1 if lower is better
 
 
 class Game:

@@ -47,7 +47,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["percent"] = "{:.4%}".format
 
 
-def _write(path: Path, template: str, **values: Any) -> None:
+def write_page(path: Path, template: str, **values: Any) -> None:
     page = _TEMPLATES.get_template(template).render(version=blackjack_env.__version__, **values)
     require_ours(path)
     write_file(path, page.encode(errors="replace"))
@@ -122,11 +122,11 @@ def write_comparison(path: Path, results: list[Scored]) -> None:
     left_out = [each.name for each in results[len(near) :]]
     pictures = {"returns": returns, "curves": curves and _by_steps(curves, metric)}
     parts["means"] = tabulate_means(seed_means(results))
-    _write(path, template, game=best.game, table=tabulate(results), left_out=left_out, **pictures, **parts)
+    write_page(path, template, game=best.game, table=tabulate(results), left_out=left_out, **pictures, **parts)
 
 
 def _by_steps(curves: list[Series], metric: Metric) -> str:
-    return plots.lines(curves, "Environment steps", metric.label, log_x=True, log_y=metric.sign > 0)
+    return plots.lines(curves, "Environment steps", metric.label, log_x=True, log_y=True)
 
 
 def _play_page(results: list[Scored], _near: list[Scored]) -> _Page:

@@ -15,7 +15,7 @@ from blackjack_env.kit.basics import HI_LO_TAGS, points_label
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "os^DvPX*"
-_STYLE: Any = {
+STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -36,7 +36,7 @@ class Series(NamedTuple):
     margin: Sequence[float] | None = None
 
 
-def _look(number: int, size: float = 4.5) -> dict[str, Any]:
+def look_of(number: int, size: float = 4.5) -> dict[str, Any]:
     return {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)], "markersize": size}
 
 
@@ -44,14 +44,14 @@ def _axes(height: float = 3.1) -> Axes:
     return Figure((_WIDTH, height), layout="constrained").add_subplot()
 
 
-def _picture(axes: Axes) -> str:
+def picture_of(axes: Axes) -> str:
     """As a data URL, so that the page needs no other file."""
     svg = io.BytesIO()
     axes.figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))  # type: ignore[union-attr]
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _short(name: str) -> str:
+def shortened(name: str) -> str:
     return name if len(name) <= 32 else "…" + name[-31:]
 
 
@@ -59,16 +59,16 @@ def _legend(axes: Axes, handles: list[Any], names: list[str]) -> None:
     columns = 3 if max(map(len, names), default=0) <= 16 else 1
     figure: Any = axes.figure
     figure.set_figheight(figure.get_figheight() + 0.22 * len(names[::columns]))
-    figure.legend(handles, [*map(_short, names)], frameon=False, loc="outside lower center", ncols=columns)
+    figure.legend(handles, [*map(shortened, names)], frameon=False, loc="outside lower center", ncols=columns)
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def lines(series: list[Series], x_label: str, y_label: str, *, log_x: bool = False, log_y: bool = False) -> str:
     """A series of one point is drawn as a level."""
     axes, handles = _axes(), []
     floor = _LOWEST_REGRET if log_y else -np.inf
     for number, (_, x, y, margin) in enumerate(series):
-        heights, look = np.maximum(y, floor), _look(number)
+        heights, look = np.maximum(y, floor), look_of(number)
         if len(x) == 1 and any(len(other.x) > 1 for other in series):
             handles.append(
                 axes.axhline(heights[0], color=look["color"], linestyle=(0, (2 + number % 4 * 2, 2)), linewidth=1.2)
@@ -91,10 +91,10 @@ def lines(series: list[Series], x_label: str, y_label: str, *, log_x: bool = Fal
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     _legend(axes, handles, [each.name for each in series])
-    return _picture(axes)
+    return picture_of(axes)
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def intervals(names: list[str], values: list[float], margins: list[float], label: str, mark: float) -> str:
     """A dot and an interval for each name, and a line at ``mark``."""
     axes = _axes(0.9 + 0.35 * len(names))
@@ -102,21 +102,21 @@ def intervals(names: list[str], values: list[float], margins: list[float], label
     axes.errorbar(
         values, range(len(names)), xerr=np.nan_to_num(margins, posinf=0), fmt="o", color=_COLOURS[0], capsize=4
     )
-    axes.set_yticks(range(len(names)), map(_short, names))
+    axes.set_yticks(range(len(names)), map(shortened, names))
     axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
     axes.ticklabel_format(axis="x", useOffset=False)
-    return _picture(axes)
+    return picture_of(axes)
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def card_weights(learned: dict[str, list[float]]) -> str:
     """Each learner's weights are scaled to the size of Hi-Lo's tags."""
     axes, order = _axes(3.2), [*range(2, 11), 1]
     handles: list[Any] = [axes.bar(range(10), HI_LO_TAGS[order], color="#c9ced4", width=0.6)]
     for number, weights in enumerate(learned.values()):
         scaled = np.array([0, *weights]) * np.linalg.norm(HI_LO_TAGS) / (np.linalg.norm(weights) or 1)
-        handles += axes.plot(range(10), scaled[order], linestyle="none", **_look(number, 8))
+        handles += axes.plot(range(10), scaled[order], linestyle="none", **look_of(number, 8))
     axes.set_xticks(range(10), map(points_label, order))
     axes.set(xlabel="Card seen", ylabel="Weight")
     _legend(axes, handles, ["Hi-Lo's tags", *learned])
-    return _picture(axes)
+    return picture_of(axes)

@@ -11,13 +11,13 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocat
 
 from blackjack_env.training.benchmark.boards import Board
 from blackjack_env.training.benchmark.suite import CHECKPOINTS
-from blackjack_env.training.reports.plots import _STYLE, _look, _picture, _short
+from blackjack_env.training.reports.plots import STYLE, look_of, picture_of, shortened
 
 _ACROSS = 3
 _ROOM = 2  # the axis reaches this factor past the mean curves, wherever the bands and levels lie
 
 
-@mpl.rc_context({**_STYLE, "pdf.fonttype": 42})  # journals refuse Type 3 fonts
+@mpl.rc_context({**STYLE, "pdf.fonttype": 42})  # journals refuse Type 3 fonts
 def pictures(boards: list[Board], creator: str) -> tuple[str, bytes]:
     """As a data URL, and as a PDF."""
     across, down = min(len(boards), _ACROSS), math.ceil(len(boards) / _ACROSS)
@@ -32,7 +32,7 @@ def pictures(boards: list[Board], creator: str) -> tuple[str, bytes]:
         figure.legend(handles.values(), handles, frameon=False, loc="outside lower center", ncols=columns, fontsize=9)
     pdf = io.BytesIO()
     figure.savefig(pdf, format="pdf", metadata={"Creator": creator, "CreationDate": None})
-    return _picture(figure.axes[0]), pdf.getvalue()
+    return picture_of(figure.axes[0]), pdf.getvalue()
 
 
 def _panel(axes: Axes, board: Board, agents: list[str]) -> dict[str, Any]:
@@ -42,8 +42,8 @@ def _panel(axes: Axes, board: Board, agents: list[str]) -> dict[str, Any]:
     heights = [100 * mean for line in curves or lines for mean in line.curve.values() if mean > 0] or [1]
     low, high = min(heights) / _ROOM, max(heights) * _ROOM
     for line in lines:
-        look, means = _look(agents.index(line.agent)), [100 * mean for mean in line.curve.values()]
-        name = _short(line.agent) + (f" ({line.reason})" if line.reason else "")
+        look, means = look_of(agents.index(line.agent)), [100 * mean for mean in line.curve.values()]
+        name = shortened(line.agent) + (f" ({line.reason})" if line.reason else "")
         if line in curves:
             style = "--" if line.reason else "-"
             (handles[name],) = axes.plot(list(line.curve), means, linewidth=1.4, linestyle=style, **look)

@@ -5,7 +5,7 @@ from pathlib import Path
 from blackjack_env.kit.basics import write_atomically
 from blackjack_env.training.benchmark.boards import Board
 from blackjack_env.training.benchmark.trials import Trial
-from blackjack_env.training.reports.pages import _write, require_ours
+from blackjack_env.training.reports.pages import require_ours, write_page
 from blackjack_env.training.reports.sweep_figure import pictures
 from blackjack_env.training.reports.sweep_tables import as_latex, as_markdown
 
@@ -24,7 +24,9 @@ def require_all_ours(folder: Path) -> None:
 def write_sweep(folder: Path, boards: list[Board], failures: list[tuple[Trial, str]]) -> None:
     require_all_ours(folder)
     picture, pdf = pictures(boards, _MARK)
-    _write(folder / REPORT, "sweep.html", suite=boards[0].task.suite, boards=boards, picture=picture, failures=failures)
+    write_page(
+        folder / REPORT, "sweep.html", suite=boards[0].task.suite, boards=boards, picture=picture, failures=failures
+    )
     write_atomically(folder / FIGURE, pdf)
     needs = r"% It needs \usepackage{adjustbox, booktabs}."
     write_atomically(folder / LATEX, f"% {_MARK}\n{needs}\n{as_latex(boards)}".encode())
