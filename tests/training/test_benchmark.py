@@ -221,5 +221,5 @@ def test_a_sweep_gives_the_same_numbers_wherever_it_runs_and_whoever_is_killed(f
         assert caller.wait() == 0
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
     assert len({row["value"] for row in rows("local")}) > 12
-    assert rows("cluster") == rows("local")
+    assert sorted(map(str, rows("cluster"))) == sorted(map(str, rows("local")))  # a kill may change their order
     assert as_json(f"{line} --out cluster")["reused"] == 4

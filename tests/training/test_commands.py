@@ -73,7 +73,7 @@ def test_a_bad_file_is_named(text, message):
         ("train --agent ppo --device abacus", "cannot use the device 'abacus'"),
         (f"evaluate {STORED}/linear --observation hi-lo", "needs more than the Hi-Lo count"),
         (f"evaluate {STORED}/ppo-counting --bets 0,1,2,4", "only as it was trained to"),
-        ("train --device cuda", "--device has no effect on q-learning"),
+        ("train --device cuda", "device has no effect on q-learning"),
         ("evaluate basic --bankroll 10", "has no bets"),
         ("evaluate basic --wrapper blackjack_env.wrappers:Tabular", "--wrapper has no effect"),
         ("evaluate nowhere.py:policy", "cannot load nowhere.py:policy"),
