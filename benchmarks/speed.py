@@ -176,9 +176,10 @@ def waits() -> Iterator[tuple[str, Callable[[], object], str]]:
     from blackjack_env.agents.counter import HI_LO, CountingSystem
     from blackjack_env.training import Run
 
+    games = (Rules(decks=decks) for decks in (4, 5))  # a game's indices are cached
     score = partial(evaluate, workers=1, progress=False)
     yield "Hi-Lo's return and regret", lambda: score(HI_LO, COUNTING), "30 s"
-    yield "indices for one system and game", lambda: CountingSystem(tags=HI_LO.tags).derive(Rules(decks=4)), "20 s"
+    yield "indices for one system and game", lambda: CountingSystem(tags=HI_LO.tags).derive(next(games)), "20 s"
     if importlib.util.find_spec("sb3_contrib"):
         yield (
             "a network's regret, 75% dealt",
