@@ -44,10 +44,10 @@ class Point(BaseModel):
     regret: float | None = None
     regret_standard_error: float | None = None
 
-    def percent(self, name: str) -> tuple[float, float]:
-        """A figure and its 95% margin, times 100."""
-        error = self.regret_standard_error if name == "regret" else self.standard_error
-        return 100 * getattr(self, name), 100 * Z95 * (error or 0)
+    def regret_percent(self) -> tuple[float, float]:
+        """The regret and its 95% margin, times 100."""
+        assert self.regret is not None
+        return 100 * self.regret, 100 * Z95 * (self.regret_standard_error or 0)
 
 
 class Progress(BaseModel):

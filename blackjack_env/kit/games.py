@@ -4,7 +4,7 @@ from blackjack_env.envs.batch import Batch, Step
 from blackjack_env.envs.counting import DEFAULT_BETS, CountingGame
 from blackjack_env.envs.counting_observation import HAND_SCALES, OF_SHOE, SHOWN_SCALE
 from blackjack_env.envs.full import FullGame
-from blackjack_env.envs.game import Game, Metric
+from blackjack_env.envs.game import Game
 from blackjack_env.envs.kernels import NEXT_STEP, SAME_STEP
 from blackjack_env.envs.lookup import flat_settings, game_of
 from blackjack_env.envs.single import TableEnv

@@ -18,7 +18,6 @@ from blackjack_env.kit.games import (
     Z95,
     CountingEvaluation,
     Evaluation,
-    Metric,
     Score,
     chart_html,
     solution_of,
@@ -102,7 +101,7 @@ def report(
 
 def write_comparison(path: Path, results: list[Scored]) -> None:
     results = ranked(briefly_named(results))
-    best, metric = results[0].score, results[0].score.game.metric
+    best = results[0].score
     trained = [each.score.expected_return for each in results if not each.candidate.is_baseline]
     lowest = min([best.expected_return - _FAR_BEHIND * max(best.game.bets), *trained])
     near = [each for each in results if each.score.expected_return >= lowest]
@@ -115,18 +114,15 @@ def write_comparison(path: Path, results: list[Scored]) -> None:
         100 * mark,
     )
     curves = [
-        Series(each.name, *zip(*((point.steps, *point.percent(metric.name)) for point in each.curve), strict=True))
+        Series(each.name, *zip(*((point.steps, *point.regret_percent()) for point in each.curve), strict=True))
         for each in results
         if each.curve and each.curve[0].regret is not None  # older counting runs kept none
     ]
     left_out = [each.name for each in results[len(near) :]]
-    pictures = {"returns": returns, "curves": curves and _by_steps(curves, metric)}
+    by_steps = curves and plots.lines(curves, "Environment steps", best.game.metric.label, log_x=True, log_y=True)
+    pictures = {"returns": returns, "curves": by_steps}
     parts["means"] = tabulate_means(seed_means(results))
     write_page(path, template, game=best.game, table=tabulate(results), left_out=left_out, **pictures, **parts)
-
-
-def _by_steps(curves: list[Series], metric: Metric) -> str:
-    return plots.lines(curves, "Environment steps", metric.label, log_x=True, log_y=True)
 
 
 def _play_page(results: list[Scored], _near: list[Scored]) -> _Page:
