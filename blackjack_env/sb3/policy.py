@@ -1,5 +1,6 @@
 """A fast policy for MaskablePPO."""
 
+import math
 from typing import Any, cast
 
 import torch
@@ -38,14 +39,14 @@ class BlackjackPolicy(MaskableActorCriticPolicy):
         if deterministic:
             actions = of_rows(log_odds.argmax(1), places)
         else:
-            upper = log_odds.exp().cumsum(1)
+            upper = _exp(log_odds).cumsum(1)
             upper = of_rows(upper / upper[:, -1:], places)
             actions = torch.searchsorted(upper, torch.rand(len(obs), 1, device=obs.device), right=True).squeeze(1)
         return actions, of_rows(self._values(seen), places), _of_actions(log_odds, places, actions)
 
     def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> tuple[Any, Any, Any]:
         seen, log_odds, places = self._log_odds(obs, action_masks)
-        entropy = -(log_odds.exp() * log_odds).sum(1)
+        entropy = -(_exp(log_odds) * log_odds).sum(1)
         return of_rows(self._values(seen), places), _of_actions(log_odds, places, actions), of_rows(entropy, places)
 
     def predict_values(self, obs: Any) -> torch.Tensor:
@@ -79,13 +80,19 @@ class BlackjackPolicy(MaskableActorCriticPolicy):
         logits = self._logits(seen := of_rows(observations, firsts))
         if masks is not None:
             logits = torch.where(of_rows(masks, firsts).bool(), logits, _NEVER)
-        return seen, logits - logits.logsumexp(1, keepdim=True), places
+        # Down columns, the softmax is six times as fast as along such short rows.
+        return seen, logits.T.contiguous().log_softmax(0).T.contiguous(), places
 
     def _logits(self, observations: torch.Tensor) -> Any:
         return self.action_net(self.mlp_extractor.forward_actor(self.pi_features_extractor(observations)))
 
     def _values(self, observations: torch.Tensor) -> Any:
         return self.value_net(self.mlp_extractor.forward_critic(self.vf_features_extractor(observations)))
+
+
+def _exp(log_odds: torch.Tensor) -> torch.Tensor:
+    """Torch's own takes ten times as long over the illegal actions, which underflow."""
+    return (log_odds / math.log(2)).exp2()
 
 
 def _of_actions(log_odds: torch.Tensor, places: torch.Tensor | None, actions: torch.Tensor) -> torch.Tensor:
