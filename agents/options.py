@@ -12,6 +12,7 @@ Entropy = Annotated[float, Field(ge=0, le=10, description="The weight of the ent
 FinalEntropy = Annotated[float, Field(ge=0, le=10, description="That weight at the end.")]
 GaeLambda = Annotated[float, Field(ge=0, le=1, description="Generalised advantage estimation's lambda.")]
 Tables = Annotated[int, Field(ge=2, le=2**16, description="Tables played at once; fewer for a small budget.")]
+Rollout = Annotated[int, Field(ge=1, le=256, description="Steps at each table between updates.")]
 BatchSize = Annotated[
     int, Field(ge=2, le=2**20, description="Steps in each gradient step; for ppo, fewer on a small budget.")
 ]
@@ -64,23 +65,27 @@ class DeepOptions(Options):
 
 
 class PPOOptions(DeepOptions):
-    """With less entropy early on, doubling dies out before it has been tried enough."""
+    """With less entropy early on, doubling dies out before it has been tried enough.
 
-    steps: Steps = 42_000_000
+    With a lower lambda, a split is judged by the critic, which has seen too few of them, and nines are not split.
+    """
+
+    steps: Steps = 50_000_000
+    tables: Tables = 8192
     batch_size: BatchSize = 16384
-    learning_rate: LearningRate = 1e-2
-    rollout: int = Field(16, ge=1, le=256, description="Steps at each table between updates.")
+    learning_rate: LearningRate = 7e-3
+    rollout: Rollout = 4
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout.")
-    entropy: Entropy = 0.3
+    entropy: Entropy = 0.15
     final_entropy: FinalEntropy = 0.02
-    gae_lambda: GaeLambda = 0.3
+    gae_lambda: GaeLambda = 0.7
 
 
 class CountingPPOOptions(PPOOptions):
-    steps: Steps = 50_000_000
     tables: Tables = 2048
     batch_size: BatchSize = 4096
     learning_rate: LearningRate = 6e-3
+    rollout: Rollout = 16
     entropy: Entropy = 0.1
     final_entropy: FinalEntropy = 0.005
     gae_lambda: GaeLambda = 0.5
@@ -88,9 +93,10 @@ class CountingPPOOptions(PPOOptions):
 
 class DQNOptions(DeepOptions):
     steps: Steps = 25_000_000
-    batch_size: BatchSize = 4096
-    learning_rate: LearningRate = 3e-3
-    epsilon: Epsilon = 0.35
+    batch_size: BatchSize = 5120
+    learning_rate: LearningRate = 5e-3
+    epsilon: Epsilon = 0.05
+    temperature: float = Field(0.1, ge=0, le=10, description="Of the softmax that picks the other moves, in bets.")
     replay_size: int = Field(100_000, ge=1, le=10**7, description="Steps kept for replay.")
     target_interval: int = Field(100_000, ge=1, le=10**12, description="Steps between copies to the target network.")
     reward_scale: float = Field(0.125, gt=0, le=1, description="Keeps errors where the Huber loss is quadratic.")

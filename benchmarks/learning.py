@@ -14,7 +14,7 @@ from typing import Any
 
 from blackjack_env._util.chunks import in_threads
 
-SEEDS = range(101, 106)
+SEEDS = range(201, 206)
 GAMES = {
     "Default rules": "",
     "One deck, H17, no DAS": "--decks 1 --dealer H17 --no-double-after-split",

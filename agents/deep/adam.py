@@ -9,7 +9,7 @@ def start_state(optimizer: torch.optim.Optimizer) -> None:
     """Adam makes its state on the first step; making it now gives every checkpoint the same arrays."""
     for weights in optimizer.param_groups[0]["params"]:
         zeros = torch.zeros((), device=weights.device), torch.zeros_like(weights), torch.zeros_like(weights)
-        optimizer.state[weights] = dict(zip(_PARTS, zeros, strict=True))
+        optimizer.state[weights].update(zip(_PARTS, zeros, strict=True))
 
 
 def named_state(optimizer: torch.optim.Optimizer, module: torch.nn.Module) -> dict[str, torch.Tensor]:

@@ -13,6 +13,7 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from blackjack_env import Observation
 from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
+from blackjack_env.agents.deep.soap import Soap
 from blackjack_env.agents.deep.threads import one_thread
 from blackjack_env.agents.options import DQNOptions
 from blackjack_env.kit.basics import INSURANCE_OFFER, MOVES, Array
@@ -20,6 +21,7 @@ from blackjack_env.sb3 import Features, as_module, distinct, linear_of, of_rows
 
 _CAN_HIT, _CAN_SURRENDER, _PHASE = map(Observation._fields.index, ("can_hit", "can_surrender", "phase"))
 _NEVER = -1e9
+_NEWEST = 0.8  # of a batch, at most
 
 
 def _legal(observations: torch.Tensor) -> torch.Tensor:
@@ -69,22 +71,32 @@ class _Policy(DQNPolicy):
 
 class _Replay(ReplayBuffer):
     def _get_samples(self, batch_inds: Array, env: Any = None) -> ReplayBufferSamples:
-        """The library's samples, by ``take``, which is far faster than indexing by step and table."""
+        """Each table's newest step, and as many more at random as fill the batch (Zhang and Sutton, 2017).
+
+        Drawn at random alone, a third of the steps would never be learned from, which doubles the variance.
+        """
         rows = batch_inds * self.n_envs + np.random.randint(self.n_envs, size=len(batch_inds))
+        newest = min(self.n_envs, int(_NEWEST * len(rows)))
+        rows[:newest] = (self.pos - 1) % self.buffer_size * self.n_envs + np.arange(newest)
         parts = self.observations, self.actions, self.next_observations, self.dones, self.rewards
         flat = (part.reshape(self.buffer_size * self.n_envs, -1) for part in parts)
         return ReplayBufferSamples(*(self.to_torch(part.take(rows, 0), copy=False) for part in flat))
 
 
 class _LegalDQN(stable_baselines3.DQN):
+    temperature = 0.0  # in the network's units
+
     def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Array, Array]:
-        """Each table explores by itself, and among its legal moves. The library's all explore together."""
+        """Each table explores by itself, and among its legal moves. The library's all explore together.
+
+        The softmax spends most trials on close decisions, where they can change the choice.
+        """
         with torch.no_grad():
-            values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
-        actions, explorers = values.argmax(1), np.flatnonzero(np.random.random(n_envs) < self.exploration_final_eps)
-        actions[explorers] = ((values.take(explorers, 0) > _NEVER) * np.random.random((len(explorers), MOVES))).argmax(
-            1
-        )
+            values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu()
+        gumbel = torch.rand(values.shape).clamp_(min=1e-10).log_().neg_().log_().neg_()
+        actions = values.add(gumbel, alpha=self.temperature).numpy().argmax(1)
+        explorers = np.flatnonzero(np.random.random(n_envs) < self.exploration_final_eps)
+        actions[explorers] = np.where(values.numpy()[explorers] > _NEVER, gumbel.numpy()[explorers], _NEVER).argmax(1)
         return actions, actions
 
     def collect_rollouts(self, env: Any, *_arguments: Any, replay_buffer: Any, **_options: Any) -> RolloutReturn:  # type: ignore[override]
@@ -121,11 +133,12 @@ class DQN(DeepLearner[DQNOptions]):
             policy_kwargs={
                 "net_arch": [options.width] * 2,
                 "features_extractor_kwargs": {"scale": options.reward_scale},
-                "optimizer_kwargs": {"fused": True},
+                "optimizer_class": Soap,
             },
             seed=seed,
             device=device,
         )
+        self.model.temperature = options.temperature * options.reward_scale
 
     def learn(self, steps: int) -> None:
         # Checkpoints leave out the replay buffer. Emptying it here makes a resumed run the same as an unbroken one.

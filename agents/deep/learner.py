@@ -23,7 +23,7 @@ from blackjack_env.kit.games import FitsGame, Game, Home
 from blackjack_env.sb3 import TableVecEnv
 
 DeepOptionsT = TypeVar("DeepOptionsT", bound=DeepOptions)
-_FEWEST_UPDATES, _FEWEST_GRADIENTS = 50, 600
+_FEWEST_UPDATES, _FEWEST_GRADIENTS = 400, 600
 
 
 class _NoneCutShort(np.ndarray):
@@ -106,6 +106,12 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
 
     def inherit(self, state: dict[str, Array]) -> None:
         self.restore(self.state() | {name: array for name, array in state.items() if not name.startswith("adam.")})
+
+    def upgraded(self, state: dict[str, Array]) -> dict[str, Array]:
+        """Plain Adam's moments are those of ``Soap`` in the basis that it starts with."""
+        return {
+            name: array for name, array in self.state().items() if name.startswith(("adam.basis", "adam.gram"))
+        } | state
 
     def learn(self, steps: int) -> None:
         steps -= steps % self.steps_at_once

@@ -6,6 +6,7 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from blackjack_env.agents.deep.learner import DeepLearner, RoundsAsEpisodes
+from blackjack_env.agents.deep.soap import Soap
 from blackjack_env.agents.deep.threads import one_thread
 from blackjack_env.agents.options import PPOOptions
 from blackjack_env.kit.basics import Array
@@ -32,7 +33,7 @@ class PPO(DeepLearner[PPOOptions]):
             gamma=1.0,
             gae_lambda=options.gae_lambda,
             rollout_buffer_class=SlicedBuffer,
-            policy_kwargs={"net_arch": [options.width] * 2},
+            policy_kwargs={"net_arch": [options.width] * 2, "optimizer_class": Soap},
             seed=seed,
             device=device,
         )

@@ -71,7 +71,7 @@ def test_the_three_tabular_learners_back_up_different_values():
     assert [backup(values, hit_or_stand, Action.HIT, -1.0) for backup in backups] == [0.5, -0.25, -1]
 
 
-@pytest.mark.parametrize(("name", "steps", "regret"), [("ppo", 600_000, 0.015), ("dqn", 600_000, 0.015)])
+@pytest.mark.parametrize(("name", "steps", "regret"), [("ppo", 600_000, 0.006), ("dqn", 600_000, 0.006)])
 def test_a_network_learns_and_plays_only_legal_moves(name, steps, regret):
     score = evaluate(trained(name, steps).policy(), rounds=50_000)
     assert score.regret < regret  # copying the dealer has 0.053
