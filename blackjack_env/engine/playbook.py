@@ -41,9 +41,9 @@ def situation(table: Record) -> np.uint64:
 
 @inline
 def play_round(table: Record, playbook: Array) -> float:
-    """Deal, play every seat by a flattened playbook of legal moves, and return what the first seat won."""
-    deal(table)
+    """Deal to a table of one seat, play by a flattened playbook of legal moves, and return what is won."""
+    deal(table, 1)
     while table.phase != DEALER:
-        act(table, playbook[situation(table)])
-    finish(table)
+        act(table, 1, playbook[situation(table)])
+    finish(table, 1)
     return seat_result(table, table.seat[0])

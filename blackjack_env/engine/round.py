@@ -3,7 +3,11 @@
 ``deal`` and ``act`` each run on to the next decision, and leave its seat in ``table.turn`` and its moves in
 ``table.legal``. When none is left the phase is ``DEALER``, and ``settlement.finish`` ends the round.
 Nothing here checks a move: callers hold it against ``table.legal`` first.
+
+``seats`` is always ``table.seats``. A game for one gives it as a constant, and compiles with no loop over the seats.
 """
+
+import numpy as np
 
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.dealing import draw, fit_shoe
@@ -50,6 +54,11 @@ def is_pair(hand: Record) -> bool:
 
 
 @inline
+def _seat_in_turn(table: Record, seats: int) -> Record:
+    return table.seat[np.uint64(table.turn * (seats > 1))]
+
+
+@inline
 def _open(hand: Record, card: int) -> None:
     hand.first = card
     hand.state = AFTER[0, card]
@@ -74,16 +83,16 @@ def hit(shoe: Record, hand: Record) -> None:
 
 
 @inline
-def deal(table: Record) -> None:
+def deal(table: Record, seats: int) -> None:
     shoe, dealer, house = table.shoe, table.dealer, table.house
     shoe.round_start = shoe.dealt
-    for number in range(table.seats):
+    for number in range(seats):
         seat = table.seat[number]
         seat.hands, seat.current, seat.split, seat.insured = 1, 0, 0, False
         _open(seat.hand[0], draw(shoe))
     _open(dealer, draw(shoe))
     table.upcard = POINTS[dealer.first]
-    for number in range(table.seats):
+    for number in range(seats):
         hand = table.seat[number].hand[0]
         hand.second = take(shoe, hand)
         hand.outcome = BLACKJACK * (hand.state == NATURAL)  # unless the dealer turns out to have one too
@@ -94,7 +103,7 @@ def deal(table: Record) -> None:
         table.phase = SURRENDER_OFFER if house.early_surrender else INSURANCE_OFFER
         _next_offer(table)
     else:
-        _peek(table)
+        _peek(table, seats)
 
 
 @routine
@@ -114,22 +123,22 @@ def _next_offer(table: Record) -> None:
                 table.legal = ONLY_STAND | 1 << INSURE
                 return
             table.turn += 1
-    _peek(table)
+    _peek(table, table.seats)
 
 
 @inline
-def _peek(table: Record) -> None:
+def _peek(table: Record, seats: int) -> None:
     """A natural in the hole skips every seat. With no hole card there is never one to find."""
     table.phase = PLAYING
-    table.turn = table.seats if is_natural(table.dealer) else 0
-    _next_hand(table)
+    table.turn = seats if is_natural(table.dealer) else 0
+    _next_hand(table, seats)
 
 
 @inline
-def _next_hand(table: Record) -> None:
+def _next_hand(table: Record, seats: int) -> None:
     """Move on to the first hand, from the one in play, that has a choice to make."""
-    while table.turn < table.seats:
-        seat = table.seat[table.turn]
+    while table.turn < seats:
+        seat = _seat_in_turn(table, seats)
         while seat.current < seat.hands:
             hand = seat.hand[seat.current]
             if hand.cards == 1:
@@ -156,12 +165,12 @@ def _split(seat: Record) -> None:
 
 
 @inline
-def act(table: Record, action: int) -> None:
+def act(table: Record, seats: int, action: int) -> None:
     """Make a legal move for the seat whose turn it is."""
     if table.phase != PLAYING:
         _answer_offer(table, action)
         return
-    seat = table.seat[table.turn]
+    seat = _seat_in_turn(table, seats)
     hand = seat.hand[seat.current]
     if action == SPLIT:
         _split(seat)
@@ -177,7 +186,7 @@ def act(table: Record, action: int) -> None:
             hand.outcome = SURRENDERED
         seat.current += 1
         table.turn += seat.current == seat.hands
-    _next_hand(table)
+    _next_hand(table, seats)
 
 
 @routine

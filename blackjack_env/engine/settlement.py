@@ -12,10 +12,10 @@ from blackjack_env.game.totals import AFTER, TOTAL
 
 
 @inline
-def finish(table: Record) -> None:
+def finish(table: Record, seats: int) -> None:
     """Play the dealer's hand and give every hand its outcome."""
     live = False  # whether any hand waits for the dealer's total
-    for number in range(table.seats):
+    for number in range(seats):
         seat = table.seat[number]
         live |= seat.hand[0].outcome == PENDING
         if seat.split:
@@ -23,7 +23,7 @@ def finish(table: Record) -> None:
     if not table.house.peek:
         live = _take_second_card(table, live)
     _play_dealer(table, live)
-    for number in range(table.seats):
+    for number in range(seats):
         seat = table.seat[number]
         if table.house.dealers_natural_is_21:
             _settle_by_textbook(table.house, seat.hand[0], table.dealer)

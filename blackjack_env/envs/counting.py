@@ -91,7 +91,7 @@ def count_shown(count: Record, table: Record) -> None:
 def _play_unstaked(table: Record, basic: Array, staked: int) -> None:
     keep_apart()
     while table.phase != DEALER and not staked >> table.turn & 1:
-        act(table, basic[situation(table)])
+        act(table, table.seats, basic[situation(table)])
 
 
 @inline
@@ -100,13 +100,13 @@ def run_on(game: Record, setups: Array, action: int, staked: int) -> None:
     table = game.table
     if table.phase == BETTING:
         game.on_view = True
-        deal(table)
+        deal(table, table.seats)
     else:
-        act(table, action)
+        act(table, table.seats, action)
     if table.seats > 1 or not staked:
         _play_unstaked(table, setups[0].basic, staked)
     if table.phase == DEALER:
-        finish(table)
+        finish(table, table.seats)
         game.in_play = game.by_shoe and not cut_card_reached(table.shoe)
 
 

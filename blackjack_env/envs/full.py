@@ -28,7 +28,7 @@ def prepare(game: Record) -> None:
 
 @inline
 def start(game: Record, _setup: Array) -> None:
-    deal(game.table)  # if that leaves no decision, the dealer waits for the forced step
+    deal(game.table, 1)  # if that leaves no decision, the dealer waits for the forced step
 
 
 @inline
@@ -36,11 +36,11 @@ def play(game: Record, _setup: Array, action: int, results: Array) -> float:
     table = game.table
     game.steps += 1
     if table.phase != DEALER:
-        act(table, action)
+        act(table, 1, action)
         if table.phase != DEALER:
             return 0.0
     game.in_play = False
-    finish(table)
+    finish(table, 1)
     report_hands(table, table.seat[0], 1.0, results)
     return seat_result(table, table.seat[0])
 

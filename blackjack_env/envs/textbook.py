@@ -26,7 +26,7 @@ from blackjack_env.game.totals import SOFT, TOTAL
 
 @inline
 def start(game: Record, _setup: Array) -> None:
-    deal(game.table)
+    deal(game.table, 1)
     if game.hits:
         _hit_to_start(game)
 
@@ -34,7 +34,7 @@ def start(game: Record, _setup: Array) -> None:
 @routine
 def _hit_to_start(game: Record) -> None:
     keep_apart()
-    act(game.table, HIT)
+    act(game.table, 1, HIT)
     game.hits = 0
 
 

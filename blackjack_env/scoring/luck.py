@@ -127,7 +127,7 @@ def luck_of(key: Record, unseen: Array, table: Record, number: int, moves: Array
     shoe.dealt, shoe.ready = 0, SHOE_CAPACITY
     key.seen, key.barred, key.hidden = 0, 0, 2 * seats + 1 if table.house.peek else -1
     key.left = unseen[0] if key.removal else SHOE_CAPACITY
-    deal(again)
+    deal(again, again.seats)
     seat, up = again.seat[number], again.upcard
     first, second = POINTS[seat.hand[0].first], POINTS[seat.hand[0].second]
     luck = _card(key, unseen, number, key.first) + _card(key, unseen, seats, key.upcard[first])
@@ -141,7 +141,7 @@ def luck_of(key: Record, unseen: Array, table: Record, number: int, moves: Array
         is_own, top = again.turn == number, signed(shoe.dealt)
         state = seat.hand[min(seat.current, MAX_HANDS - 1)].state
         action = signed(moves[move] if is_own and move < made else playbook[situation(again)])
-        act(again, action)
+        act(again, again.seats, action)
         move += is_own
         for place in range(top, shoe.dealt if is_own else top):
             if place == top and HIT <= action <= DOUBLE:

@@ -304,20 +304,20 @@ def _price(move: Action, bet: int) -> int:
 @inline
 def _move_on(table: Record) -> _Turn:
     if table.phase == DEALER:
-        finish(table)
+        finish(table, table.seats)
     return table.phase, table.turn, table.legal, is_natural(table.dealer), cut_card_reached(table.shoe)
 
 
 @kernel
 def _deal(tables: Array, seats: int) -> _Turn:
     tables[0].seats = seats
-    deal(tables[0])
+    deal(tables[0], seats)
     return _move_on(tables[0])
 
 
 @kernel
 def _act(tables: Array, action: int) -> _Turn:
-    act(tables[0], action)
+    act(tables[0], tables[0].seats, action)
     return _move_on(tables[0])
 
 
