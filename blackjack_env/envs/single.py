@@ -1,6 +1,6 @@
 """One table as a Gymnasium environment."""
 
-import operator
+from operator import index
 from typing import Any, Self
 
 import gymnasium
@@ -50,7 +50,10 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
         self.game = game
         self.render_mode = render_mode and one_of("render_mode", render_mode, self.metadata["render_modes"])
         self.observation_space, self.action_space = game.observation_space(), spaces.Discrete(game.actions)
-        self._shape, self._dtype = len(game.fields), game.dtype
+        # Python finds these far sooner here than through the game, and every step needs them.
+        self._shape, self._dtype, self._actions = len(game.fields), game.dtype, game.actions
+        self._compiled, self._setup, self._strict = type(game), game.setup, game.strict
+        self._gives_infos = game.gives_infos
         self._present = game.presenter()
         self._games = game.blank()
         self._screen = Screen()
@@ -67,16 +70,15 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start an episode. ``options={"cards": "8 T 8 7"}`` stacks the next cards, in deal order."""
-        game = self.game
         if seed is not None or options is not None or self._seeded_by is not self._np_random:
-            self._arrange(seed, {} if options is None else game.own_options(options))
-        observation, mask = empty(self._shape, self._dtype), empty(game.actions, _INT8)
-        game.reset_one(self._games, game.setup, observation, mask)
-        if self.render_mode == "human":
+            self._arrange(seed, {} if options is None else self.game.own_options(options))
+        observation, mask = empty(self._shape, self._dtype), empty(self._actions, _INT8)
+        self._compiled.reset_one(self._games, self._setup, observation, mask)
+        if self.render_mode and self.render_mode == "human":
             self.render()
         info = (
             {"action_mask": mask, "illegal_action": zeros((), _BOOL), "hand_results": zeros(MAX_HANDS)}
-            if game.gives_infos
+            if self._gives_infos
             else {}
         )
         return self._present(observation) if self._present else observation, info
@@ -96,29 +98,26 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
             self._seeded_by = self._np_random
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        game = self.game
-        observation, mask, results = empty(self._shape, self._dtype), empty(game.actions, _INT8), zeros(MAX_HANDS)
+        observation, mask, results = empty(self._shape, self._dtype), empty(self._actions, _INT8), zeros(MAX_HANDS)
         try:
-            number = operator.index(action)
+            number = index(action)
         except TypeError:
             number = int(action) if isinstance(action, np.bool_) else -1
-        if not 0 <= number < game.actions:
-            raise game.error(OUT_OF_SPACE, self._games[0], action)
-        objection, reward, ended, illegal = game.step_one(
-            self._games, game.setup, number, game.strict, observation, mask, results
+        if not 0 <= number < self._actions:
+            raise self.game.error(OUT_OF_SPACE, self._games[0], action)
+        objection, reward, ended, illegal = self._compiled.step_one(
+            self._games, self._setup, number, self._strict, observation, mask, results
         )
         if objection:
-            raise game.error(objection, self._games[0], number)
-        if self.render_mode == "human":
+            raise self.game.error(objection, self._games[0], number)
+        if self.render_mode and self.render_mode == "human":
             self.render()
-        info = {}
-        if game.gives_infos:
-            info = {
-                "action_mask": mask,
-                "illegal_action": np.array(True) if illegal else zeros((), _BOOL),
-                "hand_results": results,
-            }
-        return self._present(observation) if self._present else observation, reward, ended, False, info
+        if self._present:
+            observation = self._present(observation)
+        if not self._gives_infos:
+            return observation, reward, ended, False, {}
+        flag = np.array(True) if illegal else zeros((), _BOOL)
+        return observation, reward, ended, False, {"action_mask": mask, "illegal_action": flag, "hand_results": results}
 
     def action_masks(self) -> Array:
         """Which actions are legal, as booleans. MaskablePPO calls this."""
