@@ -13,6 +13,7 @@ from blackjack_env._util.checks import one_of, share
 from blackjack_env._util.types import Array, Record
 from blackjack_env._util.words import did_you_mean
 from blackjack_env.engine.jit import direct
+from blackjack_env.engine.records import from_bytes
 from blackjack_env.engine.round import set_table
 from blackjack_env.engine.unseen import stacking_error, wanted_cards
 from blackjack_env.envs.encoding import ENCODINGS, OneHot
@@ -219,8 +220,8 @@ class Game:
 
     def arranged(self, games: Array, options: Options) -> Array:
         """A copy of one record, ready for an episode that starts as ``own_options`` ask."""
-        (wanted, hits), arranged = self.opening(options), np.empty(1, self.record)
-        if refusal := self.arrange(games, arranged, wanted, hits, np.zeros(DECK_SIZE, np.int64)):
+        (wanted, hits), arranged = self.opening(options), from_bytes(games.tobytes(), self.record)
+        if refusal := self.arrange(arranged, wanted, hits, np.zeros(DECK_SIZE, np.int64)):
             raise stacking_error(refusal, wanted)
         return arranged
 

@@ -121,11 +121,10 @@ class Kernels:
             for row in range(len(chosen)):
                 seed_shoe(games[chosen[row]].table.shoe, words[row])
 
-        def arrange(games: Array, arranged: Array, wanted: Array, hits: int, left: Array) -> int:
-            arranged[0] = games[0]
-            prepare(arranged[0])
-            arranged[0].hits = hits
-            return stack(arranged[0].table.shoe, wanted, left)
+        def arrange(games: Array, wanted: Array, hits: int, left: Array) -> int:
+            prepare(games[0])
+            games[0].hits = hits
+            return stack(games[0].table.shoe, wanted, left)
 
         def look(games: Array, observations: Array, masks: Array) -> None:
             for row in range(len(games)):
