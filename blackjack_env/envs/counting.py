@@ -24,7 +24,7 @@ from blackjack_env.envs.counting_observation import (
     fields_of,
     observe_counting,
 )
-from blackjack_env.envs.game import Game, Metric
+from blackjack_env.envs.game import Game
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
@@ -136,7 +136,7 @@ def observe(game: Record, observation: Array) -> None:
 class CountingGame(Game):
     id = COUNTING
     scorer = "blackjack_env.scoring.counting.estimate:score"
-    metric = Metric("regret", "Regret, units per 100 rounds")
+    regret_label = "Regret, units per 100 rounds"
     usual_rounds = 10**6, 4 * 10**6
     record = layout(**COUNTING_FIELDS)
     dtype = np.dtype(np.float32)

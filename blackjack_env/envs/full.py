@@ -11,7 +11,7 @@ from blackjack_env.engine.observation import FIELD_SIZES, FIELDS, Observation, o
 from blackjack_env.engine.records import layout
 from blackjack_env.engine.round import act, deal
 from blackjack_env.engine.settlement import finish, seat_result
-from blackjack_env.envs.game import ENDINGS, Game, Metric
+from blackjack_env.envs.game import ENDINGS, Game
 from blackjack_env.envs.kernels import GAME_FIELDS, Kernels, report_hands
 from blackjack_env.envs.single import TableEnv
 from blackjack_env.envs.vector import TableVectorEnv
@@ -53,7 +53,7 @@ def observe(game: Record, observation: Array) -> None:
 class FullGame(Game):
     id = FULL
     scorer = "blackjack_env.scoring.play.estimate:score"
-    metric = Metric("regret", "Regret, % of the bet")
+    regret_label = "Regret, % of the bet"
     usual_rounds = 10**6, 10**6
     record = layout(**GAME_FIELDS)
     kernels = Kernels(prepare, start, play, observe)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -54,13 +54,6 @@ class UnknownArgument(ValueError, TypeError):
     """Also the error that Python would raise, on which TorchRL tries again without its own arguments."""
 
 
-class Metric(NamedTuple):
-    """The figure of a score that policies are ranked by. Lower is better."""
-
-    name: str
-    label: str  # of a hundred times the figure
-
-
 class Game:
     """A game's settings and kernels. It holds no state of play: that is in the records that it makes.
 
@@ -69,7 +62,7 @@ class Game:
 
     id: ClassVar[str]
     scorer: ClassVar[str]  # "module:function"; scoring is built on the games, so it is named and not imported
-    metric: ClassVar[Metric]
+    regret_label: ClassVar[str]  # of a hundred times the regret
     usual_rounds: ClassVar[tuple[int, int]]  # of a score for ranking: of most policies, and of compiled ones
     record: ClassVar[np.dtype[np.void]]
     kernels: ClassVar[Kernels]

@@ -46,7 +46,8 @@ def observe(game: Record, observation: Array) -> None:
 
 class TextbookGame(Game):
     id = TEXTBOOK
-    scorer, metric, usual_rounds, record = FullGame.scorer, FullGame.metric, FullGame.usual_rounds, FullGame.record
+    scorer, regret_label = FullGame.scorer, FullGame.regret_label
+    usual_rounds, record = FullGame.usual_rounds, FullGame.record
     kernels = Kernels(prepare, start, play, observe)
     dtype = np.dtype(np.int64)
     fields = Observation._fields[:3]

@@ -81,7 +81,7 @@ class Board:
             lines = [line for line in self.lines if line.standing == standing]
             rows = [self._cells(place, line) for place, line in enumerate(lines, 1)]
             if rows:
-                tables.append(([heading, self.task.game.metric.label, "Steps counted", "Results", last], rows))
+                tables.append(([heading, self.task.game.regret_label, "Steps counted", "Results", last], rows))
         return tables
 
     def _cells(self, place: int, line: Line) -> list[str]:

@@ -119,7 +119,7 @@ def write_comparison(path: Path, results: list[Scored]) -> None:
         if each.curve and each.curve[0].regret is not None  # older counting runs kept none
     ]
     left_out = [each.name for each in results[len(near) :]]
-    by_steps = curves and plots.lines(curves, "Environment steps", best.game.metric.label, log_x=True, log_y=True)
+    by_steps = curves and plots.lines(curves, "Environment steps", best.game.regret_label, log_x=True, log_y=True)
     pictures = {"returns": returns, "curves": by_steps}
     parts["means"] = tabulate_means(seed_means(results))
     write_page(path, template, game=best.game, table=tabulate(results), left_out=left_out, **pictures, **parts)

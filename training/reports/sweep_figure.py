@@ -54,7 +54,7 @@ def _panel(axes: Axes, board: Board, agents: list[str]) -> dict[str, Any]:
             handles[name] = axes.axhline(means[0], color=look["color"], linestyle=":", linewidth=1.4)
     budget = board.task.budget
     axes.set(ylim=(low, high), xlim=(budget / 9, budget * 1.125))
-    axes.set(xscale="log", yscale="log", xlabel="Environment steps", ylabel=board.task.game.metric.label)
+    axes.set(xscale="log", yscale="log", xlabel="Environment steps", ylabel=board.task.game.regret_label)
     axes.set_title(board.task.name)
     axes.set_xticks([share * budget for share in CHECKPOINTS])
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

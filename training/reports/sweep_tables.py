@@ -41,7 +41,7 @@ def _tables(boards: list[Board]) -> Iterator[_Table]:
         table.groups[heading][agent][task] = cell
 
     for board in boards:
-        task, label = board.task.name, board.task.game.metric.label
+        task, label = board.task.name, board.task.game.regret_label
         for line in board.lines:
             agent = f"{line.agent} ({line.reason})" if line.reason else line.agent
             enter(regrets, label, task, HEADINGS[line.standing], agent, f"{line.regret}")
