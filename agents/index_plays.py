@@ -65,10 +65,8 @@ def codes_by_level(plays: Iterable[IndexPlay], basic: Chart) -> Array:
             kind = int(_SURRENDERS[above] or _SURRENDERS[below])
             cell, values = (surrenders, _SURRENDERS) if kind else (moves, _WITHOUT_SURRENDER)
             lower = cell[:, row, up] if is_set[kind, row, up] else values[below]
-            cell[:, row, up], is_set[kind, row, up] = (
-                np.where(np.greater_equal(_COUNTS, play.at), values[above], lower),
-                True,
-            )
+            cell[:, row, up] = np.where(np.greater_equal(_COUNTS, play.at), values[above], lower)
+            is_set[kind, row, up] = True
     for kind, cell in enumerate((moves, surrenders)):  # a pair that is not split follows its total's plays
         follows = _IS_PAIR[:, None] & is_set[kind, _TOTAL_OF] & ~is_set[kind] & ~_SPLITS[moves]
         cell[...] = np.where(follows, cell[:, _TOTAL_OF], cell)

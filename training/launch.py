@@ -143,7 +143,9 @@ def _side_by_side(runs: list[Run], threads: int, device: str) -> None:
     def finish(run: Run) -> None:
         command = [sys.executable, "-P", "-m", "blackjack_env.training", "train", f"--resume={run.folder.absolute()}"]
         command += [f"--device={device}", f"--workers={max(threads // len(runs), 1)}"]
-        done = subprocess.run(command + [f"--rounds={run.rounds}"] * bool(run.rounds), capture_output=True, check=False)
+        if run.rounds:
+            command.append(f"--rounds={run.rounds}")
+        done = subprocess.run(command, capture_output=True, check=False)
         if done.returncode:
             reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"code {done.returncode}"
             raise ChildProcessError(f"training {run.folder} failed: {reason}")

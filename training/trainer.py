@@ -22,7 +22,7 @@ def train_to_end(run: Run, threads: int, device: str) -> None:
     _train_stages(run, learner, progress)
     run.score = run.score_of(learner.policy(), threads)
     result = {"agent": config.agent, "env": config.env_id, "seed": config.seed, "steps": progress.steps}
-    run.save_score(result | {"train_seconds": progress.train_seconds, "regret": None, **run.score.to_dict()})
+    run.save_score(result | {"train_seconds": progress.train_seconds, **run.score.to_dict()})
 
 
 def _train_stages(run: Run, learner: Learner[Any], progress: Progress) -> None:

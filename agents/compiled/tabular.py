@@ -89,10 +89,8 @@ class TabularLearner(Learner[TabularOptions]):
         stop = casino.steps + steps
         while casino.steps < stop:
             count, seed = min(stop - casino.steps, _SLICE), self._next_seed()
-            games, scratch = (
-                casino.game.blank(),
-                (np.zeros(1, TRAIL), seed_words([seed, seed + 1]), np.zeros(MAX_HANDS)),
-            )
+            games = casino.game.blank()
+            scratch = np.zeros(1, TRAIL), seed_words([seed, seed + 1]), np.zeros(MAX_HANDS)
             type(self).train(
                 games,
                 casino.game.setup,

@@ -83,7 +83,6 @@ class DeepLearner(Learner[DeepOptionsT], FitsGame):
         with one_thread():
             self._build(device, self._next_seed() % 2**32)
         self.model.set_logger(Logger(None, []))
-        adam.start_state(self.model.policy.optimizer)
 
     def _build(self, device: str, seed: int) -> None:
         raise NotImplementedError

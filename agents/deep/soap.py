@@ -4,6 +4,8 @@ from typing import Any
 
 import torch
 
+from blackjack_env.agents.deep import adam
+
 _REFRESH = 20  # gradient steps for which a basis is kept
 _MEMORY = 0.99
 
@@ -20,12 +22,13 @@ class Soap(torch.optim.Adam):
         for weights in self._matrices():
             basis = torch.eye(weights.shape[1], device=weights.device)
             self.state[weights] = {"basis": basis, "gram": torch.zeros_like(basis)}
+        adam.start_state(self)
 
     def _matrices(self) -> list[torch.Tensor]:
         return [weights for weights in self.param_groups[0]["params"] if weights.dim() == 2]
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
+    def step(self) -> None:  # type: ignore[override]
         matrices: list[Any] = [weights for weights in self._matrices() if weights.grad is not None]
         for weights in matrices:
             state = self.state[weights]

@@ -22,7 +22,7 @@ PHASE, BET, OF_SHOE = Observation._fields.index("phase"), FIELDS, FIELDS + 1
 HAND_SCALES = np.array(FIELD_SIZES, np.float32) - 1  # a hand's field is divided by its highest value
 TRUE_COUNT_SCALE = 10
 SHOWN_SCALE = 4
-_SHRINK = (1 / HAND_SCALES.astype(float)).copy()
+_SHRINK = 1 / HAND_SCALES.astype(float)
 
 
 def fields_of(kind: str) -> tuple[str, ...]:

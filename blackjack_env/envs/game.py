@@ -84,12 +84,8 @@ class Game:
     def __init_subclass__(cls) -> None:
         for name in {"id", "scorer"} - set(vars(cls)):
             setattr(cls, name, "")
-        for name in (
-            "arrange",
-            "reset_one",
-            "step_one",
-            "step_many",
-        ):  # choosing among types would be a third of a step
+        # Choosing among types would be a third of a step.
+        for name in ("arrange", "reset_one", "step_one", "step_many"):
             direct(cls, name, getattr(cls.kernels, name))
 
     def __init__(self, rules: Rules, penetration: float, on_illegal: str, encoding: str) -> None:

@@ -191,8 +191,7 @@ class Recording:
         if abs(luck) > _UNCANNY * error + 1e-9:
             raise ValueError(
                 f"the policy's luck is {abs(luck) / error:.0f} standard errors from zero, so it sees cards that are "
-                "hidden, "
-                "as a planner does on a deep copy: plan on env.clone()"
+                "hidden, as a planner does on a deep copy: plan on env.clone()"
             )
 
     def play_until(self, error: Callable[[], float], goal: float, first: int) -> None:
@@ -227,16 +226,13 @@ class _Tables:
         game, ledger, (choose, parameters) = recording.game, recording.ledger, recording.known
         self.batch, self.logs, self.sums = Batch(game, len(seeds)), np.zeros(len(seeds), ledger.log), sums
         self.batch.seed(seeds)
-        self.logs["shoes_left"], self.logs["tag"] = (
-            shoes,
-            np.random.default_rng(seeds[0]).integers(2**62, size=len(seeds)),
-        )
+        self.logs["shoes_left"] = shoes
+        self.logs["tag"] = np.random.default_rng(seeds[0]).integers(2**62, size=len(seeds))
         self.samples: list[Array] = []
         # A round averages under four decisions, however it is played, and a policy that is asked makes few at once.
         room = 2**14 + (0 if recording.runner else int(8 * recording.sample_rate * shoes * game.rounds_in_a_shoe))
-        scratch = (
-            from_bytes(each.tobytes(), each.dtype) for each in (recording.aids, parameters)
-        )  # threads write there
+        # Threads write to these, so each has its own.
+        scratch = (from_bytes(each.tobytes(), each.dtype) for each in (recording.aids, parameters))
         self._records = *scratch, sums, np.empty(room, ledger.sample)
         self._play_on = _player(game.kernels, ledger, choose)
         self.play_on(np.zeros((len(seeds), 0), np.int64))

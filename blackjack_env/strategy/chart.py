@@ -88,24 +88,16 @@ class Chart:
     def to_csv(self, path: str | PathLike[str]) -> None:
         """A cell that play never reached gets a question mark. A write that fails leaves no file."""
         text = io.StringIO()
-        rows = [
-            [
-                row_label(row),
-                *(
-                    self._written(place, up) + "?" * ((row_label(row), points_label(up)) in self.unvisited)
-                    for up in UPCARDS
-                ),
-            ]
-            for place, row in enumerate(ROWS)
-        ]
+        rows = [[row_label(row), *(self._written(place, up) for up in UPCARDS)] for place, row in enumerate(ROWS)]
         csv.writer(text).writerows([["hand", *map(points_label, UPCARDS)], *rows])
         write_file(Path(path), (text.getvalue() + ("insurance,yes\r\n" if self.insures else "")).encode())
 
     def _written(self, place: int, upcard: int) -> str:
         code, otherwise = (CODES[int(codes[place, upcard])] for codes in (self._codes, self._without_das))
-        if code == otherwise:
-            return code
-        return next((name for name, move in SPLITS_WITH_DAS.items() if (code, move) == ("P", otherwise)), YES_WITH_DAS)
+        if code != otherwise:
+            names = (name for name, move in SPLITS_WITH_DAS.items() if (code, move) == ("P", otherwise))
+            code = next(names, YES_WITH_DAS)
+        return f"{code}?" if (row_label(ROWS[place]), points_label(upcard)) in self.unvisited else code
 
     def under(self, rules: RulesLike) -> Self:
         """The chart for some rules. It differs only if a file said to split some pairs just with a double after."""

@@ -97,9 +97,7 @@ class GridReader:
             self._kind = kind_of(_joined(cells[: min(upcards | hands)])) or self._kind
             if set(hands) - set(upcards) or (self._is_sideways and self._kind == "pair"):
                 self._is_sideways = True
-                return partial(
-                    self._across_hands, {place: cell for place, cell in enumerate(cells) if place and self._hand(cell)}
-                )
+                return partial(self._across_hands, hands)
             return partial(self._across_upcards, _checked(upcards))
         roles = [next((role for role, name in _COLUMNS.items() if re.fullmatch(name, cell)), None) for cell in cells]
         return partial(self._one_cell, roles) if {"hand", "upcard", "move"} <= set(roles) else None

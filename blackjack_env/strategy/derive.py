@@ -72,7 +72,8 @@ def _guess(problems: Array, row: int, hands: Array, chance: Array) -> list[int]:
     plain = [Action(move) for move, sign in ((HIT, 1), (STAND, -1)) if (sign * lead > -_CLOSE).any()]
     codes = [code_for([first, other]) for first in sorted(close) for other in plain]
     codes += [code_for([move]) for move in plain if not fresh.all()]
-    codes += [code_for([Action.SURRENDER, Action.SPLIT])] * (Action.SURRENDER in close and Action.SPLIT in moves)
+    if Action.SURRENDER in close and Action.SPLIT in moves:
+        codes.append(code_for([Action.SURRENDER, Action.SPLIT]))
     # Soft 12 is two aces that may not split. Where that cannot happen nothing gains, and it stays a hit.
     first = CODES.index("H") if (kind, total) == ("soft", 12) else code_for(ranking)
     return list(dict.fromkeys([first, code_for(ranking), *codes]))

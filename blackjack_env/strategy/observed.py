@@ -58,9 +58,8 @@ class ObservedValues:
         # By the pair that was split or 0, upcard, state and options. The last column is what insurance will win.
         self._own = np.full((11, *PLAYBOOK_SHAPE, MOVES + 1), np.nan)
         self._finished = np.zeros((11, BUST_TOTAL + 1))  # by upcard and total
-        self._waiting = np.zeros(
-            (11, 11, 2 * MAX_HANDS, 2 * MAX_HANDS)
-        )  # by pair, upcard, hands waiting and hands held
+        # By pair, upcard, hands waiting and hands held.
+        self._waiting = np.zeros((11, 11, 2 * MAX_HANDS, 2 * MAX_HANDS))
         for upcard in solver.upcards:
             self._value(upcard)
 
@@ -70,11 +69,8 @@ class ObservedValues:
         own = self._own[seen.split_rank, up, state, options]
         values: Array = own[:, :MOVES] + (seen.insured * own[:, MOVES])[:, None]
         rows = np.flatnonzero(seen.split_rank)
-        pair, waiting, finished = (
-            seen.split_rank[rows],
-            seen.hands_waiting[rows],
-            observations[rows, FIRST_FINISHED:].astype(np.int64),
-        )
+        pair, waiting = seen.split_rank[rows], seen.hands_waiting[rows]
+        finished = observations[rows, FIRST_FINISHED:].astype(np.int64)
         held = 1 + waiting + np.count_nonzero(finished[:, 1::2], axis=1)
         values[rows] += self._waiting[pair, up[rows], waiting, held][:, None]
         resplit = self._waiting[pair, up[rows], waiting + 2, held + 1] + seen.insured[rows] * own[rows, MOVES]

@@ -5,7 +5,6 @@ import pytest
 import torch
 
 from blackjack_env import Action, Observation
-from blackjack_env.agents.deep import adam
 from blackjack_env.agents.deep.soap import Soap
 from tests.agents.test_learners import untrained
 
@@ -16,7 +15,6 @@ def test_soap_learns_a_faint_difference_between_inputs_that_adam_misses():
         inputs = torch.randn(256, 1) + 0.02 * torch.randn(256, 2)
         layer = torch.nn.Linear(2, 1)
         optimizer = optimiser(layer.parameters(), lr=0.02)
-        adam.start_state(optimizer)
         for _ in range(300):
             optimizer.zero_grad()
             torch.nn.functional.mse_loss(layer(inputs), inputs @ torch.tensor([[3.0], [-2.0]])).backward()

@@ -13,6 +13,7 @@ from scipy import stats
 from stable_baselines3 import DQN
 
 from blackjack_env import Rules, evaluate
+from blackjack_env.sb3 import make_vec_env
 from blackjack_env.training import Run, report, train
 from tests.commands import blackjack
 
@@ -91,6 +92,9 @@ def test_an_exported_network_plays_as_its_run_does(agent, library):
     run.export("module.pt")
     for taken in (library.load("model.zip"), torch.load("module.pt", weights_only=False)):
         assert evaluate(taken, rounds=10_000).chart == run.score.chart
+    further = library.load("model.zip", env=make_vec_env(n_envs=8))
+    before = further.policy.parameters_to_vector()
+    assert (further.learn(64).policy.parameters_to_vector() != before).any()
     alone = "import sys, torch; sys.modules['blackjack_env'] = None; torch.load('module.pt', weights_only=False)"
     subprocess.run([sys.executable, "-c", alone], check=True)
     with pytest.raises(ValueError, match="will not be replaced"):

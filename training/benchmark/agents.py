@@ -84,7 +84,7 @@ class AgentSpec:
 
     def make(self, casino: Casino, seed: int) -> Agent:
         if self.kind in FIXED:
-            return _Baseline(casino, seed, self.kind)
+            return _Baseline(make_baseline(self.kind, casino.game))
         if self.kind in LEARNERS:
             return make_learner(self.kind, casino, seed, self._our_options(casino.env_id, casino.budget))
         agent: Agent = run_and_find(self.kind, self.path, self.source)(casino, seed, **self.options)
@@ -117,8 +117,8 @@ def _read_call(text: str) -> tuple[str, dict[str, Any]]:
 
 
 class _Baseline:
-    def __init__(self, casino: Casino, seed: int, name: str = "basic") -> None:
-        self._policy = make_baseline(name, casino.game)
+    def __init__(self, policy: Any) -> None:
+        self._policy = policy
 
     def learn(self, steps: int) -> None:
         """It has nothing to learn."""

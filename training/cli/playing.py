@@ -88,7 +88,7 @@ class Person:
         table = self._table
         values = _values(table.view, table.legal_actions)
         hint = "  Hint: " + ", ".join(f"{move} {value:+.1%}" for move, value in values.items())
-        self._say(f"\n{table}" + f"\n{hint}" * self._hints)
+        self._say(f"\n{table}\n{hint}" if self._hints else f"\n{table}")
         while True:
             answer = self._ask(", ".join(_PROMPTS[move] for move in table.legal_actions))
             move = _KEYS.get(answer, Action.__members__.get(answer.upper()))

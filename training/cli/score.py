@@ -88,7 +88,9 @@ def compare(policies: tuple[str, ...], **flags: Any) -> None:
             }
         )
     else:
-        show(str(game), table_of(*tabulate(results)), *[table_of(*tabulate_means(means))] * bool(means))
+        show(str(game), table_of(*tabulate(results)))
+        if means:
+            show(table_of(*tabulate_means(means)))
 
 
 @click.command(cls=Command)

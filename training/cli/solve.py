@@ -38,7 +38,9 @@ def solve(hand: str | None, upcard: str | None, phase: str, composition: Any, cs
         raise ValueError(f"{csv} already exists: choose a new file for the chart")
     solution = blackjack_env.solve(rules_given(flags), composition)
     result: dict[str, Any] = {"rules": solution.rules.to_dict(), "composition": composition}
-    title = str(solution.rules) + f"; a shoe of {sum(solution.composition)} cards" * (composition is not None)
+    title = str(solution.rules)
+    if composition is not None:
+        title += f"; a shoe of {sum(solution.composition)} cards"
     if hand is not None and upcard is not None:
         values = solution.action_values(hand, upcard, phase)
         ranking = sorted(values, key=lambda move: -values[move])

@@ -25,13 +25,18 @@ from blackjack_env.training.cli.flags import (
 if TYPE_CHECKING:
     from blackjack_env.training.runs import Run
 
-# Every learner's hyperparameters: for each name, its field in each agent that has it.
-_FIELDS: dict[str, dict[str, Any]] = {}
-for _agent, _entry in LEARNERS.items():
-    for _options in _entry.options.values():
-        for _name, _field in _options.model_fields.items():
-            is_usual = _options is next(iter(_entry.options.values()))
-            _FIELDS.setdefault(_name, {})[_agent if is_usual else f"{_agent} counting"] = _field
+
+def _fields() -> dict[str, dict[str, Any]]:
+    """Every learner's hyperparameters: for each name, its field in each agent that has it."""
+    fields: dict[str, dict[str, Any]] = {}
+    for agent, entry in LEARNERS.items():
+        for place, options in enumerate(dict.fromkeys(entry.options.values())):
+            for name, field in options.model_fields.items():
+                fields.setdefault(name, {})[f"{agent} counting" if place else agent] = field
+    return fields
+
+
+_FIELDS = _fields()
 
 
 def _hyperparameter(name: str) -> Callable[..., Any]:

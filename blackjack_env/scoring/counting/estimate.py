@@ -29,11 +29,8 @@ def score(policy: Policy, plan: Plan) -> CountingEvaluation:
     first, most = plan.rounds or _FIRST, plan.rounds or recording.most_rounds // (2 if policy.compiled else 1)
     move_rate = min(np.clip(_MOVE_RATE * most, _SAMPLED[0] * (1 if plan.rounds else 20), _SAMPLED[1]) / most, 1)
     recording.sample_rate = min(_BETS_FOR_A_MOVE * move_rate, 1)
-    recording.aids["move_rate"], recording.aids["bet_rate"], recording.most_rounds = (
-        move_rate,
-        recording.sample_rate,
-        most,
-    )
+    recording.aids["move_rate"], recording.aids["bet_rate"] = move_rate, recording.sample_rate
+    recording.most_rounds = most
     sample = RegretSample(game, recording.sample_rate / move_rate, plan.workers)
 
     def error() -> float:
