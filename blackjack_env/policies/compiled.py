@@ -8,7 +8,7 @@ import numpy as np
 
 from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.jit import inline, kernel, signed
-from blackjack_env.engine.observation import situations_of
+from blackjack_env.engine.observation import situation_of, situations_of
 from blackjack_env.engine.playbook import PLAYBOOK_SHAPE, SITUATIONS, situation
 from blackjack_env.engine.records import layout
 from blackjack_env.envs.counting import CountingGame
@@ -124,14 +124,15 @@ class CompiledCounter(FitsGame):
             raise ValueError(f"this policy reads observation='composition', not {game.observation!r}")
         batch = np.atleast_2d(observation)
         hands, shares, depth, betting = game.hands_of(batch), batch[:, OF_SHOE:-1], batch[:, -1], game.awaits_bet(batch)
-        adds_up = np.isclose(shares.sum(axis=1), (depth < 1) | betting, atol=1e-4) & (shares >= 0).all(axis=1)
+        adds_up = (abs(shares.sum(axis=1) - ((depth < 1) | betting)) < 1e-4) & (shares >= 0).all(axis=1)
         if not (adds_up & (depth <= 1) & ((depth != 0) | betting)).all():
             raise ValueError(
                 "this policy reads observation='composition', whose shares of the unseen cards add up to 1"
             )
         cards = (1 - batch[:, -1:]) * game.decks * DECK_SIZE
         unseen = np.rint(np.hstack([cards, shares * cards])).astype(np.int32)
-        situations = np.ravel_multi_index(situations_of(hands), PLAYBOOK_SHAPE)
+        places = situation_of(hands[0]) if len(hands) == 1 else situations_of(hands)
+        situations = np.ravel_multi_index(places, PLAYBOOK_SHAPE).reshape(-1)
         actions = np.empty(len(batch), np.int64)
         self.steps.decide(self.parameters, unseen, betting, situations, actions)
         return actions.reshape(np.shape(observation)[:-1]), None
