@@ -33,7 +33,11 @@ def may_split_later(table: Record, hand: Record) -> bool:
 @inline
 def situation(table: Record) -> np.uint64:
     """The place, in a flattened playbook, of the decision at hand."""
-    seat = table.seat[table.turn]
+    return _situation_at(table, table.seat[table.turn])
+
+
+@inline
+def _situation_at(table: Record, seat: Record) -> np.uint64:
     hand = seat.hand[seat.current]
     options = options_of(table.legal, may_split_later(table, hand))
     return np.uint64((table.upcard * STATES + hand.state) * OPTIONS + options)
@@ -44,6 +48,6 @@ def play_round(table: Record, playbook: Array) -> float:
     """Deal to a table of one seat, play by a flattened playbook of legal moves, and return what is won."""
     deal(table, 1)
     while table.phase != DEALER:
-        act(table, 1, playbook[situation(table)])
+        act(table, 1, playbook[_situation_at(table, table.seat[0])])
     finish(table, 1)
     return seat_result(table, table.seat[0])

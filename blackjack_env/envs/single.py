@@ -76,12 +76,11 @@ class TableEnv(GameInterface, gymnasium.Env[Any, Any]):
         self._compiled.reset_one(self._games, self._setup, observation, mask)
         if self.render_mode and self.render_mode == "human":
             self.render()
-        info = (
-            {"action_mask": mask, "illegal_action": zeros((), _BOOL), "hand_results": zeros(MAX_HANDS)}
-            if self._gives_infos
-            else {}
-        )
-        return self._present(observation) if self._present else observation, info
+        if self._present:
+            observation = self._present(observation)
+        if not self._gives_infos:
+            return observation, {}
+        return observation, {"action_mask": mask, "illegal_action": zeros((), _BOOL), "hand_results": zeros(MAX_HANDS)}
 
     def _arrange(self, seed: int | None, options: Options) -> None:
         """Seed and stack a copy, so that bad input changes nothing."""
