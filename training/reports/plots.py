@@ -105,6 +105,7 @@ def intervals(names: list[str], values: list[float], margins: list[float], label
     axes.set_yticks(range(len(names)), map(shortened, names))
     axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
     axes.ticklabel_format(axis="x", useOffset=False)
+    axes.locator_params(axis="x", nbins=4)  # close returns have long labels
     return picture_of(axes)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocator
 
 from blackjack_env.training.benchmark.boards import Board
@@ -21,7 +22,7 @@ _ROOM = 2  # the axis reaches this factor past the mean curves, wherever the ban
 def pictures(boards: list[Board], creator: str) -> tuple[str, bytes]:
     """As a data URL, and as a PDF."""
     across, down = min(len(boards), _ACROSS), math.ceil(len(boards) / _ACROSS)
-    figure = Figure((max(3.3 * across, 6), 2.7 * down + 0.9), layout="constrained")
+    figure = Figure((max(3.3 * across, 6), 2.8 * down + 0.9), layout=ConstrainedLayoutEngine(hspace=0.08))
     lines = [line for board in boards for line in board.lines]
     agents = list(dict.fromkeys(line.agent for line in sorted(lines, key=lambda line: len(line.curve) == 1)))
     handles: dict[str, Any] = {}
