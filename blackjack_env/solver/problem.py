@@ -5,7 +5,9 @@ here counts only the rounds without a dealer's natural: it is the value after th
 passing it. Conditioning comes last, in ``Solution``.
 """
 
-from blackjack_env._util.types import Record
+import numpy as np
+
+from blackjack_env._util.types import Array, Record
 from blackjack_env.engine.house import hole_for_natural
 from blackjack_env.engine.jit import inline
 from blackjack_env.engine.records import HOUSE, layout
@@ -13,6 +15,7 @@ from blackjack_env.game.rules import MAX_HANDS
 from blackjack_env.game.terms import INSURE
 from blackjack_env.solver.lattice import COUNT, HANDS, LONGEST, SIZE
 
+_CACHE_LINE = 64  # bytes
 LANES = 128  # shoes for which the dealer's odds are worked out at once
 LOWEST_FINAL = 15
 FINALS = 21 - LOWEST_FINAL + 1  # the totals that a dealer can stand on
@@ -35,6 +38,11 @@ VALUES = layout(
 )
 
 PROBLEM = layout(
+    # The dealer's scratch rows come first, so that each starts on a cache line: see `new_problem`.
+    lane_shoe=("f8", (11, LANES)),  # row 0 is the number of cards
+    lane_share=("f8", (LONGEST + 1, LANES)),
+    lane_chance=("f8", (LONGEST + 1, LANES)),
+    lane_final=("f8", (FINALS + 1, LANES)),
     house=HOUSE,
     upcard="i8",
     shoe=("f8", 11),  # by points, the upcard gone
@@ -49,7 +57,7 @@ PROBLEM = layout(
     stand=("f8", HANDS),
     split_known=("u1", (11, HANDS)),  # by pair and hand: whether `split_stand` is filled in
     split_stand=("f8", (11, SPLIT_TERMS, HANDS)),  # by pair, further pair cards gone, and hand
-    # Scratch space.
+    # More scratch space.
     ways=("f8", HANDS),
     marks=("u1", HANDS),
     queue=("u2", HANDS),
@@ -57,11 +65,16 @@ PROBLEM = layout(
     split_onward=("f8", HANDS),
     lane_hand=("u2", LANES),
     lane_term=("u1", LANES),
-    lane_shoe=("f8", (11, LANES)),  # row 0 is the number of cards
-    lane_share=("f8", (LONGEST + 1, LANES)),
-    lane_chance=("f8", (LONGEST + 1, LANES)),
-    lane_final=("f8", (FINALS + 1, LANES)),
 )
+
+
+def new_problem(like: Array | None = None) -> Array:
+    """An array of one ``PROBLEM``, blank or a copy. It starts on a cache line, as lanes that straddle two are slow."""
+    memory = np.zeros(PROBLEM.itemsize + _CACHE_LINE, np.uint8)
+    memory = memory[-memory.ctypes.data % _CACHE_LINE :][: PROBLEM.itemsize]
+    if like is not None:
+        memory[:] = like.view(np.uint8)
+    return memory.view(PROBLEM)
 
 
 @inline

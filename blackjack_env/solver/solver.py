@@ -14,7 +14,7 @@ from blackjack_env.game.cards import points_label
 from blackjack_env.game.rules import Rules
 from blackjack_env.solver.induction import prepare, reach_hands, value_hands
 from blackjack_env.solver.lattice import COUNT, HANDS, SIZE
-from blackjack_env.solver.problem import PROBLEM
+from blackjack_env.solver.problem import new_problem
 
 POINTS_OF_RANKS = np.arange(1, 11)
 BEST_PLAY = np.zeros((0, *PLAYBOOK_SHAPE[1:]), np.uint8)  # in place of a playbook
@@ -33,7 +33,7 @@ class Solver:
     def problem(self, upcard: int) -> Array:
         """An array of one ``PROBLEM``, with the best play valued."""
         if upcard not in self._problems:
-            problems, unseen = np.zeros(1, PROBLEM), self.unseen([upcard])
+            problems, unseen = new_problem(), self.unseen([upcard])
             problems["house"] = house_of(self.rules)
             problems["upcard"], problems["removal"] = upcard, not self.is_infinite
             problems["shoe"], problems["cards"] = unseen, sum(unseen)

@@ -13,7 +13,7 @@ from blackjack_env._util.chunks import in_threads
 from blackjack_env._util.types import Array
 from blackjack_env.engine.counts import ONE_DECK
 from blackjack_env.engine.jit import signed, threaded_kernel
-from blackjack_env.engine.records import from_bytes, layout
+from blackjack_env.engine.records import layout
 from blackjack_env.envs.game import Game
 from blackjack_env.game.cards import points_label
 from blackjack_env.game.terms import (
@@ -34,7 +34,7 @@ from blackjack_env.scoring.counting.ledger import DECISION
 from blackjack_env.scoring.ratios import Z95, Estimate, ratio
 from blackjack_env.solver.induction import insurance_value, value_decision
 from blackjack_env.solver.lattice import COUNT, IS_PAIR, STATE
-from blackjack_env.solver.problem import PROBLEM, natural_chance
+from blackjack_env.solver.problem import natural_chance, new_problem
 from blackjack_env.solver.solver import BEST_PLAY, solver_of
 from blackjack_env.strategy.notation import PAIR_ROW, ROWS, TOTAL_ROW, UPCARDS, row_label
 
@@ -187,7 +187,7 @@ def _move_costs(game: Game, moves: Array, workers: int | None) -> tuple[Array, A
 
     def value(upcard: int) -> None:
         rows = np.flatnonzero(~insures & (moves["upcard"] == upcard))
-        problems, found = from_bytes(solver_of(game.rules).problem(upcard).tobytes(), PROBLEM), values[rows]
+        problems, found = new_problem(solver_of(game.rules).problem(upcard)), values[rows]
         _value_moves(problems, BEST_PLAY, moves[rows], shoes[rows].astype(float), hands[rows], found)
         values[rows] = found
 
