@@ -157,9 +157,8 @@ class Run:
     def create(self) -> None:
         """Call it while the folder is ``locked``."""
         self.require_unused(self.folder)
-        versions = {
-            name.replace("_", "-"): str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
-        }
+        loaded = {name.replace("_", "-"): sys.modules.get(name) for name in _LIBRARIES}
+        versions = {name: str(module.__version__) for name, module in loaded.items() if module}
         saved = {"format": FORMAT, "recipe": self.config, "versions": {"python": platform.python_version(), **versions}}
         if self._source:  # before the run exists, so that it can never be resumed from other weights
             self.save(*self.learner())

@@ -104,4 +104,4 @@ def _counter(counter: CompiledCounter, game: Game, wrapper: Wrapper | None) -> P
 
 def _is_a(given: object, module: str, name: str) -> bool:
     """If the library was never imported, nothing can be of its classes."""
-    return module in sys.modules and isinstance(given, getattr(sys.modules[module], name))
+    return sys.modules.get(module) is not None and isinstance(given, getattr(sys.modules[module], name))
