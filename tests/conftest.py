@@ -19,3 +19,11 @@ def folder(tmp_path, monkeypatch):
     """An empty working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def children_without_torch(tmp_path_factory, monkeypatch):
+    """The processes that a test starts find no torch, as in a plain install. Each is spared seconds of importing."""
+    home = tmp_path_factory.mktemp("site")
+    (home / "sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
+    monkeypatch.setenv("PYTHONPATH", str(home), prepend=os.pathsep)

@@ -93,6 +93,7 @@ def test_an_outside_agent_of_under_thirty_lines_is_scored_from_a_folder_with_its
     assert [row["value"] for row in rows() if row["agent"] == "basic"] == ["0.0"]
 
 
+@pytest.mark.usefixtures("children_without_torch")
 def test_an_agent_in_a_package_may_import_its_neighbours_and_print():
     Path("mine").mkdir()
     Path("mine/textbook.py").write_text(EXAMPLE.read_text() + "print('hello')")
@@ -109,6 +110,7 @@ def test_an_agent_in_a_package_may_import_its_neighbours_and_print():
     assert len(json.loads(subprocess.check_output(command))["results"]) == 8
 
 
+@pytest.mark.usefixtures("children_without_torch")
 def test_a_failing_cell_is_reported_and_the_rest_go_on():
     Path("=bad.py").write_text(FAILING)
     agents = "".join(f" --agent =bad.py:{name}" for name in ("Broken", "Greedy", "Crashing"))
@@ -195,6 +197,7 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
+@pytest.mark.usefixtures("children_without_torch")
 def test_a_sweep_gives_the_same_numbers_wherever_it_runs_and_whoever_is_killed(folder, cluster):
     Path("sibling.py").write_text("from blackjack_env.agents.baselines import never_bust\nCHART = never_bust(None)")
     Path("waiting.py").write_text(WAITING.format(folder=str(folder)))

@@ -49,6 +49,7 @@ def test_nothing_is_overwritten():
         assert "in use by another process" in blackjack("train --resume runs/q-learning-1", code=1)
 
 
+@pytest.mark.usefixtures("children_without_torch")
 def test_a_run_killed_at_random_moments_ends_as_an_unbroken_one():
     chance, line = random.Random(0), "train --steps 6e6 --seed 3 --out"
     unbroken = as_json(f"{line} whole")

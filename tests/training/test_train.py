@@ -58,6 +58,7 @@ def test_resuming_under_other_rules_is_refused_however_they_are_given():
         train(out="a", resume=True, rules=Rules(decks=1))
 
 
+@pytest.mark.usefixtures("children_without_torch")
 def test_seeds_side_by_side_are_the_runs_trained_alone_and_compare_gives_their_mean():
     runs = train(seed=[1, 2, 3], out="q", **QUICK)
     regrets = [run.score.regret for run in runs]
