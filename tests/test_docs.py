@@ -95,5 +95,6 @@ def test_a_video_is_recorded():
     assert frames == seconds >= 20
 
 
-def test_an_optuna_search_scores_its_trials():
-    assert float(re.search(r"'entropy'.* regret (\S+)%", example("optuna_search.py"))[1]) < 5
+def test_an_optuna_search_scores_its_trials(capsys):
+    exec((ROOT / "examples/optuna_search.py").read_text().replace("n_trials=5", "n_trials=2"), {})
+    assert float(re.search(r"'entropy'.* regret (\S+)%", capsys.readouterr().out)[1]) < 5

@@ -115,7 +115,8 @@ def test_an_agent_that_takes_no_steps_or_hides_its_overrun_earns_no_rank():
     assert "OverBudget" in outcome_of().error
 
 
-def test_a_recount_makes_a_reference_only_where_the_task_is_to_remember():
+def test_a_recount_makes_a_reference_only_where_the_task_is_to_remember(monkeypatch):
+    monkeypatch.setattr("blackjack_env.training.benchmark.trials.CHECKPOINTS", (1,))  # only the last row is read
     write_agent(policy="lambda observation, action_mask, env: env.unseen()[0] * 0 + action_mask.argmax()")
     cases = [("linear", "counting"), ("linear", "two-deck-memory"), ("mine.py:Agent", "two-deck-memory")]
     last = [outcome_of(*case).rows[-1] for case in cases]
