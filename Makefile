@@ -16,7 +16,7 @@ demo: $(READY)
 	$(BIN)/blackjack compare $(RUNS)/q-learning $(RUNS)/ppo --report $(RUNS)/report.html
 
 test: $(DEV)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 examples: $(EXAMPLES)/.ready
 	$(EXAMPLES)/bin/pytest tests/library_examples.py

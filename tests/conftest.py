@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -12,6 +13,10 @@ from hypothesis import settings
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection goes through all of torch's and numba's objects
 
 
 @pytest.fixture
