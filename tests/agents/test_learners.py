@@ -89,7 +89,8 @@ def test_the_linear_learner_discovers_counting():
 
 @pytest.mark.parametrize(("name", "env_id"), EVERY_LEARNER)
 def test_a_seed_fixes_the_agent_and_saved_state_resumes_it_exactly(name, env_id):
-    whole, resumed, other = (untrained(name, 20_000, env_id, seed) for seed in (1, 1, 2))
+    budget = 80_000 if name == "ppo" else 20_000  # PPO makes 400 updates of any budget, and 100 show as much
+    whole, resumed, other = (untrained(name, budget, env_id, seed) for seed in (1, 1, 2))
     whole.learn(10_000)
     resumed.restore(copy.deepcopy(whole.state()))
     resumed.casino.steps = whole.casino.steps

@@ -129,7 +129,7 @@ def test_a_report_is_one_file_with_marked_cells_and_users_text_stays_text():
 
 
 def test_a_counting_report_has_its_plots():
-    blackjack("train --agent linear --steps 1e5 --rounds 1e4 --out run")
+    blackjack("train --agent linear --steps 4e4 --rounds 1e4 --out run")
     blackjack("compare run --rounds 1e4 --report page.html")
     assert Path("page.html").read_text().count("<img") == 5
     assert "The costliest mistakes of run" in Path("page.html").read_text()
