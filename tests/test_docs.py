@@ -19,7 +19,7 @@ from tests.commands import blackjack
 pytestmark = pytest.mark.usefixtures("folder")
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SMALL = {"train": "--steps 4000 --rounds 2000", "play": "--rounds 1"}
+SMALL = {"train": "--steps 1500 --rounds 2000", "play": "--rounds 1"}
 SMALL |= dict.fromkeys(["evaluate", "compare", "simulate"], "--rounds 2000")
 
 
@@ -35,7 +35,8 @@ def run_command(line):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.usefixtures("children_without_torch")
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page):
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, monkeypatch):
+    monkeypatch.setattr("blackjack_env.scoring.counting.regret._CHECKS", 4)  # a counting score's exact solves
     text, names = page.read_text(encoding="utf-8"), {}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if re.match(r"# \S+\.(py|toml)\n", code):

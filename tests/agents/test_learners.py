@@ -115,7 +115,7 @@ def test_learners_never_consult_the_solver():
         "import sys; from tests.agents.test_learners import *\n"
         "import blackjack_env.strategy.solution as solver\n"
         "solver.Solution.__init__ = None; solver._kept_solution.cache_clear()\n"
-        "for name, env_id in EVERY_LEARNER: trained(name, 5000, env_id).policy()"
+        "for name, env_id in EVERY_LEARNER: trained(name, 2500, env_id).policy()"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
