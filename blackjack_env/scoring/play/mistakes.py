@@ -1,11 +1,13 @@
 """From the moves that a policy was seen to make to its chart, and to what each wrong cell costs."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from blackjack_env._util.types import Array
 from blackjack_env.game.cards import points_label
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.terms import INSURE, Action
 from blackjack_env.game.totals import ACE
 from blackjack_env.strategy.chart import Chart
@@ -20,7 +22,7 @@ from blackjack_env.strategy.notation import (
     page_of,
     row_label,
 )
-from blackjack_env.strategy.solution import Solution
+from blackjack_env.strategy.solution import solution_of
 
 _FREE = 1e-13  # a smaller cost is rounding
 
@@ -56,23 +58,26 @@ def read_chart(votes: Array, basic: Chart) -> tuple[Chart, Array]:
     return Chart((matched + ties / 2).argmax(axis=0), insures=insures), matched.max(axis=0) > 0
 
 
-def mistakes_of(chart: Chart, solution: Solution) -> tuple[Mistake, ...]:
+def mistakes_of(chart: Chart, rules: Rules) -> tuple[Mistake, ...]:
     """Costliest first. A cell that plays the same under these rules is no mistake."""
-    basic, mistakes = solution.basic_strategy, []
-    playbook, codes, right = basic.playbook.copy(), chart.codes, basic.codes
-
-    def value(upcard: int, column: Array, *, insures: bool = False) -> float:
-        playbook[upcard] = page_of(column, insures=insures)
-        return solution.solver.value_of(playbook, upcard)
-
+    codes, right, mistakes = chart.codes, solution_of(rules).basic_strategy.codes, []
     for upcard in UPCARDS:
-        best = value(upcard, right[:, upcard])
+        best = _value(rules, upcard)
         for row in np.flatnonzero(codes[:, upcard] != right[:, upcard]):
-            column = right[:, upcard].copy()
-            column[row] = codes[row, upcard]
             played, better = CODES[codes[row, upcard]], CODES[right[row, upcard]]
-            cost = best - value(upcard, column)
+            cost = best - _value(rules, upcard, (row, codes[row, upcard]))
             mistakes.append(Mistake(row_label(ROWS[row]), points_label(upcard), played, better, cost))
         if upcard == ACE and chart.insures:
-            mistakes.append(Mistake("insurance", "A", "yes", "no", best - value(ACE, right[:, ACE], insures=True)))
+            mistakes.append(Mistake("insurance", "A", "yes", "no", best - _value(rules, ACE, insures=True)))
     return tuple(sorted((mistake for mistake in mistakes if mistake.cost > _FREE), key=lambda mistake: -mistake.cost))
+
+
+@lru_cache(maxsize=2**13)  # the points of a learning curve share most of their mistakes
+def _value(rules: Rules, upcard: int, *cells: tuple[int, int], insures: bool = False) -> float:
+    """An upcard's part of basic strategy's return, with each cell's row changed to its code."""
+    solution = solution_of(rules)
+    playbook, column = solution.basic_strategy.playbook.copy(), solution.basic_strategy.codes[:, upcard].copy()
+    for row, code in cells:
+        column[row] = code
+    playbook[upcard] = page_of(column, insures=insures)
+    return solution.solver.value_of(playbook, upcard)

@@ -48,7 +48,7 @@ class Evaluation(Score):
         cells = {(row_label(row), points_label(up)): met[place, up] for place, row in enumerate(ROWS) for up in UPCARDS}
         unvisited = tuple(cell for cell in cells if not (policy.chart or cells[cell] or cell[0].endswith("21")))
         chart = policy.chart or Chart(chart.codes, insures=chart.insures, unvisited=unvisited)
-        mistakes = mistakes_of(chart, solution)
+        mistakes = mistakes_of(chart, solution.rules)
         wrong = {(mistake.hand, mistake.upcard) for mistake in mistakes} & set(cells)
         agreeing = np.take_along_axis(votes, solution.basic_strategy.playbook[..., None], axis=-1)
         return cls(
