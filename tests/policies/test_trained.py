@@ -29,7 +29,7 @@ def opinionated(env):
     model = MaskablePPO(
         "MlpPolicy", env, n_steps=8, batch_size=16, n_epochs=1, seed=2, policy_kwargs={"net_arch": [16]}
     )
-    return model.learn(4000)
+    return model.learn(500)
 
 
 def average_in(model, steps):
