@@ -81,6 +81,7 @@ def pids(folder):
     return [int(path.stem) for path in folder.glob("*.pid")]
 
 
+@pytest.mark.usefixtures("children_without_torch")
 def test_an_outside_agent_of_under_thirty_lines_is_scored_from_a_folder_with_its_own_agents_and_training():
     for name in ("agents", "training"):
         Path(name).mkdir()
