@@ -32,3 +32,10 @@ def children_without_torch(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("site")
     (home / "sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
     monkeypatch.setenv("PYTHONPATH", str(home), prepend=os.pathsep)
+
+
+@pytest.fixture
+def rough_regret(monkeypatch):
+    """A counting score values few decisions, which is most of its cost. Its return is the same, given ``rounds``."""
+    monkeypatch.setattr("blackjack_env.scoring.counting.regret._CHECKS", 4)
+    monkeypatch.setattr("blackjack_env.scoring.counting.estimate._SAMPLED", (1000, 1000))

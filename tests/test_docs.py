@@ -34,9 +34,9 @@ def run_command(line):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-@pytest.mark.usefixtures("children_without_torch")
+@pytest.mark.usefixtures("children_without_torch", "rough_regret")
 def test_a_pages_examples_run_and_its_links_lead_somewhere(page, monkeypatch):
-    monkeypatch.setattr("blackjack_env.scoring.counting.regret._CHECKS", 4)  # a counting score's exact solves
+    monkeypatch.setattr("blackjack_env.policies.runners.NativeRunner.most_rounds", 200_000)
     text, names = page.read_text(encoding="utf-8"), {}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if re.match(r"# \S+\.(py|toml)\n", code):

@@ -33,6 +33,7 @@ def test_derived_hi_lo_indices_are_within_one_of_the_published_ones():
     assert sum(ours[play] == index for play, index in published.items()) >= 18
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_with_no_hole_card_hi_lo_does_not_double_eleven_against_an_ace():
     game = game_of(COUNTING, peek=False)
     assert HI_LO.chart(5, game)["11", "A"] == "H"
@@ -40,6 +41,7 @@ def test_with_no_hole_card_hi_lo_does_not_double_eleven_against_an_ace():
     assert score.per_100_rounds == pytest.approx(1.28, abs=300 * score.standard_error + 0.02)
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_other_tags_get_their_own_count_indices_and_bets():
     system = CountingSystem(tags=KO).derive()
     assert (system.count, system.initial_count, system.raise_at) == ("running", -20, -4)  # as Vancura and Fuchs give
@@ -84,7 +86,7 @@ def test_a_system_that_would_be_played_wrong_is_refused(fields, message):
         CountingSystem(**fields).derive()
 
 
-@pytest.mark.usefixtures("folder")
+@pytest.mark.usefixtures("folder", "rough_regret")
 def test_indices_prints_by_worth_and_writes_a_file_that_plays_the_same():
     assert re.findall(r"^(.+?) against (\S+)", blackjack("indices zen --decks 2 --out zen.toml"), re.MULTILINE)[:2] == [
         ("insurance", "A"),
@@ -123,6 +125,7 @@ def test_hi_lo_plays_by_its_indices(seen, deal, rules, move):
     assert HI_LO.at(env)(env.step(6)[0]) == move
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_hi_lo_wins_what_the_reference_simulation_does():
     score = evaluate(HI_LO, COUNTING, rounds=5 * 10**6)
     assert score.per_100_rounds == pytest.approx(1.72, abs=3 * 100 * score.standard_error)

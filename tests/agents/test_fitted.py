@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pytest
 import safetensors.numpy
 
 from blackjack_env import Action
@@ -46,6 +47,7 @@ def test_exploring_goes_to_the_close_calls():
     assert 0 < share_of_hits(19) < 0.1
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_an_unfinished_run_from_before_the_spread_is_finished(tmp_path):
     folder = shutil.copytree(STORED / "linear", tmp_path / "run")
     path, saved = folder / "checkpoint.safetensors", json.loads((folder / "run.json").read_text())

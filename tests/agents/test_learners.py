@@ -78,6 +78,7 @@ def test_a_network_learns_and_plays_only_legal_moves(name, steps, regret):
     assert score.illegal_rate == 0
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_the_linear_learner_discovers_counting():
     policy = trained("linear", 15_000_000, COUNTING, decks=1).policy()
     assert np.corrcoef(policy.card_weights, HI_LO_TAGS[1:])[0, 1] > 0.9

@@ -50,6 +50,7 @@ def test_its_memory_learns_the_composition_without_being_told_it(policy):
     assert np.corrcoef(np.ravel(guessed), np.ravel(true))[0, 1] > 0.9
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_it_wins_by_its_memory(policy):
     class Forgetful:
         def predict(self, observations):

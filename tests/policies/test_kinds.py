@@ -208,6 +208,7 @@ def test_a_policy_that_cannot_be_read_or_that_fails_is_named(policy, message):
         evaluate(policy, rounds=1000)
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_a_wrapper_applies_to_a_chart_and_to_a_compiled_counter():
     score = evaluate(BASIC, wrapper=spoilt, rounds=ROUNDS)
     assert (score.exact, score.regret > 0.05) == (False, True)
@@ -230,6 +231,7 @@ class Caller(Chart):
 
 @pytest.mark.parametrize("kind", [Stander, Caller])
 @pytest.mark.parametrize("env_id", [FULL, COUNTING])
+@pytest.mark.usefixtures("rough_regret")
 def test_a_charts_subclass_plays_by_its_override(kind, env_id):
     score = evaluate(kind(BASIC.codes), env_id, rounds=20_000)
     assert score.expected_return == pytest.approx(-0.16, abs=3 * score.standard_error + 0.003)

@@ -63,6 +63,7 @@ def test_hi_los_regret_is_split_and_its_costliest_mistake_is_a_small_bet():
 
 
 @pytest.mark.parametrize("settings", [{"observation": "cards"}, {"observation": "hi-lo"}, {"encoding": "one-hot"}])
+@pytest.mark.usefixtures("rough_regret")
 def test_the_regret_does_not_depend_on_what_the_policy_is_shown(settings):
     def score(**shown):
         return evaluate(lambda _, action_mask: 9 if action_mask[9] else 0, COUNTING, rounds=5000, **shown)

@@ -165,6 +165,7 @@ def test_a_function_is_scored_for_counting_with_its_illegal_actions():
     assert 0.45 < score.illegal_rate < 0.55
 
 
+@pytest.mark.usefixtures("rough_regret")
 def test_a_chart_is_a_flat_bettor():
     score = evaluate(BASIC, COUNTING, rounds=10**6, bets=(0, 2, 4))
     assert score.mean_bet == 2

@@ -20,7 +20,7 @@ from blackjack_env.training.reports.sweep_figure import _panel
 from blackjack_env.training.reports.sweeps import write_sweep
 from tests.commands import as_json, blackjack
 
-pytestmark = pytest.mark.usefixtures("folder", "tiny")
+pytestmark = pytest.mark.usefixtures("folder", "tiny", "rough_regret")
 IN_A_NEW_PROCESS = workers.run_locally
 OUT = Path("results/v2")
 OUTSIDE = "played at tables from outside the casino"

@@ -15,7 +15,7 @@ from blackjack_env.training.cli.terminal import wrapped
 from tests.commands import STORED, as_json, blackjack
 from tests.test_installs import run
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = pytest.mark.usefixtures("folder", "rough_regret")
 
 
 def test_solve_prints_the_chart_and_the_edge():

@@ -18,7 +18,7 @@ from blackjack_env.training.files import locked
 from blackjack_env.training.runs import Run
 from tests.commands import STORED, as_json, blackjack, started, wait_for
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = pytest.mark.usefixtures("folder", "rough_regret")
 
 
 def curve(run):
