@@ -1,12 +1,11 @@
 """What an agent is."""
 
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.options import Options
 from blackjack_env.kit.basics import Array, derive_seed
 
-OptionsT = TypeVar("OptionsT", bound=Options)
 _TRAINING = 0x7EAC4
 
 
@@ -22,7 +21,7 @@ class Agent(Protocol):
         """What has been learned so far, as anything that ``evaluate`` takes."""
 
 
-class Learner(Generic[OptionsT]):
+class Learner[OptionsT: Options]:
     """An ``Agent`` whose whole state is named arrays, so that it can be saved, and resumed to the same end.
 
     Every call of ``learn`` starts on fresh shoes, seeded by the run's seed and the steps taken so far.

@@ -60,7 +60,7 @@ class Casino:
         env.np_random = np.random.default_rng(self._fresh_seed())
         return env
 
-    def make_sb3(self, n_envs: int, *, lean: bool = False) -> "TableVecEnv":
+    def make_sb3(self, n_envs: int, *, lean: bool = False) -> TableVecEnv:
         """Many tables, as from ``blackjack_env.sb3.make_vec_env``."""
         from blackjack_env.sb3 import LeanVecEnv, TableVecEnv
 

@@ -69,7 +69,7 @@ def options_for(agent: str, env_id: str) -> type[Options]:
     return entry.options[env_id]
 
 
-def make_learner(agent: str, casino: "Casino", seed: int, options: Options, device: str = "cpu") -> "Learner[Any]":
+def make_learner(agent: str, casino: Casino, seed: int, options: Options, device: str = "cpu") -> Learner[Any]:
     if not LEARNERS[agent].needs_torch:
         return resolve_name(LEARNERS[agent].home)(casino, seed, options)  # type: ignore[no-any-return]
     with needs_extra("train"):

@@ -122,7 +122,7 @@ class CountingSystem(BaseModel, FitsGame):
         """The system with all that was left out filled in, for ``gymnasium.make``'s ``rules`` and ``settings``."""
         return self._derived(counting_game(game_for(self, COUNTING, {"rules": rules, **settings})))
 
-    def at(self, game: Any) -> "Counter":
+    def at(self, game: Any) -> Counter:
         game = counting_game(game, by_rank=self.tags != TAGS["hi-lo"])
         return Counter(self, self._derived(game), game)
 
@@ -223,5 +223,5 @@ class Counter(CompiledCounter):
         self.parameters["bets"] = [game.bets.index(derived.bet(count, game)) for count in range(LOWEST, FARTHEST + 1)]
         self.parameters["playbooks"] = [chart.playbook.ravel() for chart in derived.charts(game)]
 
-    def at(self, game: Any) -> "Counter":
+    def at(self, game: Any) -> Counter:
         return self if counting_game(game) == self.game else self.system.at(game)

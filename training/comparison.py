@@ -51,7 +51,7 @@ class SeedMean(NamedTuple):
     regret_margin: float
 
     @classmethod
-    def of(cls, name: str, scores: list[dict[str, Any]]) -> "SeedMean":
+    def of(cls, name: str, scores: list[dict[str, Any]]) -> SeedMean:
         returns, regrets = (mean_and_margin([each[key] for each in scores]) for key in ("expected_return", "regret"))
         return cls(name, len(scores), *returns, *regrets)
 

@@ -44,7 +44,7 @@ class RunConfig(BaseModel):
 
     @classmethod
     def asked(
-        cls, base: "RunConfig | None", agent: str | None, env_id: str | None, seed: int | None, given: dict[str, Any]
+        cls, base: RunConfig | None, agent: str | None, env_id: str | None, seed: int | None, given: dict[str, Any]
     ) -> Self:
         """What is not said is as in ``base``, or the default. ``given`` has both hyperparameters and settings."""
         usual = LEARNERS[one_of("agent", agent or "q-learning", LEARNERS)]

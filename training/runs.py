@@ -77,7 +77,7 @@ class Run:
         rounds: Those that ``score`` takes, if not the usual number.
     """
 
-    def __init__(self, folder: Path, config: RunConfig, source: "Run | None" = None) -> None:
+    def __init__(self, folder: Path, config: RunConfig, source: Run | None = None) -> None:
         self.folder, self.config, self._source = folder, config, source
         self.origin = source and source.identity
         self.rounds: int | None = None
@@ -125,7 +125,7 @@ class Run:
         write_file(path, policy.exported(one_of("the file's suffix", path.suffix.lower(), (".zip", ".pt"))))
 
     @classmethod
-    def seeds_in(cls, folder: Path) -> list["Run"]:
+    def seeds_in(cls, folder: Path) -> list[Run]:
         """The runs that were trained side by side there."""
         runs = [cls.open(each) for each in folder.glob("seed-*") if cls.exists(each)]
         return sorted(runs, key=lambda run: run.config.seed)
@@ -135,7 +135,7 @@ class Run:
         return (folder / _CONFIG).is_file()
 
     @classmethod
-    def open(cls, folder: Path | str) -> "Run":
+    def open(cls, folder: Path | str) -> Run:
         folder = Path(folder)
         if not cls.exists(folder):
             several = ": it holds several seeds, so name one, or compare them" if cls.seeds_in(folder) else ""

@@ -5,8 +5,6 @@ how far the shares are from a full shoe's. One more fit gives the edge of the co
 where that is above 0 and the lowest elsewhere. Insurance is a cell like any other.
 """
 
-from typing import TypeVar
-
 import numpy as np
 
 from blackjack_env.agents.agent import Learner
@@ -26,7 +24,6 @@ from blackjack_env.kit.basics import MOVES, Array, Record
 from blackjack_env.kit.games import CountingGame
 from blackjack_env.kit.kernels import LONGEST_ROUND, ONE_DECK, inline, layout, uniform
 
-FittedOptionsT = TypeVar("FittedOptionsT", bound=FittedOptions)
 RANKS = 10
 FULL_SHARES = ONE_DECK[1:] / ONE_DECK[0]
 FEATURES = RANKS + 2  # a constant, the excess shares, and their spread
@@ -152,7 +149,7 @@ def learn_round(notes: Record, results: Array, reward: float, bet: float, sums: 
     trail.length = 0
 
 
-class FittedLearner(Learner[FittedOptionsT]):
+class FittedLearner[FittedOptionsT: FittedOptions](Learner[FittedOptionsT]):
     """Subclasses supply ``_play``. ``sums[cell, move]`` holds the normal equations of one fit."""
 
     def __init__(self, casino: Casino, seed: int, options: FittedOptionsT) -> None:

@@ -87,7 +87,7 @@ class LinearPolicy(CompiledCounter):
         super().__init__(game)
         self.weights, self.parameters = weights, model_of(weights, game)
 
-    def at(self, game: Any) -> "LinearPolicy":
+    def at(self, game: Any) -> LinearPolicy:
         return LinearPolicy(self.weights, counting_game(game, by_rank=True))
 
     @property

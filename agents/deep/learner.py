@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -22,7 +22,6 @@ from blackjack_env.kit.basics import Array
 from blackjack_env.kit.games import FitsGame, Game, Home
 from blackjack_env.sb3 import TableVecEnv
 
-DeepOptionsT = TypeVar("DeepOptionsT", bound=DeepOptions)
 _FEWEST_UPDATES, _FEWEST_GRADIENTS = 400, 600
 
 
@@ -67,7 +66,7 @@ class _FallingRate:
         return ConstantSchedule, (self._first,)
 
 
-class DeepLearner(Learner[DeepOptionsT], FitsGame):
+class DeepLearner[DeepOptionsT: DeepOptions](Learner[DeepOptionsT], FitsGame):
     """Subclasses build ``model``. It is also the policy: ``predict`` is the model's."""
 
     is_pure = True  # see `evaluate`

@@ -3,12 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from blackjack_env._util.checks import whole
 from blackjack_env._util.seeds import derive_seed
 
-T = TypeVar("T")
 CHUNK = 2**20  # rounds: a few hundredths of a second, which is how soon Ctrl-C is heard
 
 
@@ -20,7 +19,7 @@ def cores(workers: int | None = None) -> int:
     return available if workers is None else min(whole("workers", workers, 1), available)
 
 
-def in_threads(work: Callable[[Any], T], items: Iterable[Any], workers: int | None) -> Iterator[T]:
+def in_threads[T](work: Callable[[Any], T], items: Iterable[Any], workers: int | None) -> Iterator[T]:
     """As ``map``, for work that releases the interpreter's lock. Only a few items are begun ahead."""
     threads = cores(workers)
     with ThreadPoolExecutor(threads) as pool:
@@ -32,7 +31,7 @@ def in_threads(work: Callable[[Any], T], items: Iterable[Any], workers: int | No
         yield from (future.result() for future in begun)
 
 
-def chunks(
+def chunks[T](
     play: Callable[[int, int], T], rounds: int, seed: int, workers: int | None, size: int = CHUNK
 ) -> Iterator[T]:
     """What ``play(seed, rounds)`` returns for each chunk, in order."""

@@ -1,8 +1,8 @@
 """Type aliases."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Record: TypeAlias = Any  # one element of a structured array; compiled code passes it by pointer
-Array: TypeAlias = NDArray[Any]
+type Record = Any  # one element of a structured array; compiled code passes it by pointer
+type Array = NDArray[Any]

@@ -49,7 +49,7 @@ class SourceKeyedCache:
     def load_overload(self, signature: object, context: object) -> object:
         try:
             found = self._files.load_overload(signature, context)
-        except (EOFError, pickle.UnpicklingError):  # a file was cut short, as by a full disk
+        except EOFError, pickle.UnpicklingError:  # a file was cut short, as by a full disk
             self._files.flush()
             found = None
         if found is None:

@@ -1,7 +1,7 @@
 """The ways in which a function is compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -13,7 +13,6 @@ from blackjack_env.engine.cache import SourceKeyedCache
 from blackjack_env.engine.interpreted import interpreted
 from blackjack_env.engine.steps import register_step
 
-F = TypeVar("F", bound=Callable[..., Any])
 signed = cast(Callable[[Any], int], np.int64)  # widens a field: numba turns a mix of signed and unsigned into a float
 
 # Compiled code never allocates: its caller hands it the arrays. That spares it all reference counting.
@@ -25,13 +24,13 @@ def _hint(definition: Callable[..., object]) -> Any:
     return (lambda *_: None) if numba.config.DISABLE_JIT else intrinsic(definition)
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """A step of a kernel, merged into its callers. From Python it stays a plain function."""
     register_step(function, _OPTIONS | {"forceinline": True})
     return function
 
 
-def routine(function: F) -> F:
+def routine[F: Callable[..., Any]](function: F) -> F:
     """As ``inline``, for a step too long or too rare to repeat in every caller."""
     register_step(function, _OPTIONS | {"forceinline": False})
     return function
@@ -67,7 +66,7 @@ def _prefetch(_context: object, record: object, offset: object) -> tuple[object,
 prefetch: Callable[[Record, int], None] = _hint(_prefetch)
 
 
-def kernel(function: F, *, nogil: bool = False) -> F:
+def kernel[F: Callable[..., Any]](function: F, *, nogil: bool = False) -> F:
     """A function that Python calls, compiled on first use and cached on disk."""
     if numba.config.DISABLE_JIT:
         return cast(F, interpreted(function))
@@ -76,7 +75,7 @@ def kernel(function: F, *, nogil: bool = False) -> F:
     return cast(F, compiled)
 
 
-def threaded_kernel(function: F) -> F:
+def threaded_kernel[F: Callable[..., Any]](function: F) -> F:
     """A long-running kernel, which lets other threads run beside it."""
     return kernel(function, nogil=True)
 

@@ -96,7 +96,7 @@ class TextbookGame(Game):
             return super().opening(options)
         try:
             wanted = _opening(tuple(options["state"]))
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise ValueError(
                 f"a state is (total, upcard, usable ace): 4 to 21, or 12 to 21 with one, against 1 to 10; or "
                 f"(21, upcard, 1, {NATURAL_MARK!r}). It is not {options['state']!r}"

@@ -68,7 +68,7 @@ class Hand:
             return "blackjack"
         return f"soft {self.value}" if self.is_soft else str(self.value)
 
-    def __add__(self, card: Card | str) -> "Hand":
+    def __add__(self, card: Card | str) -> Hand:
         return Hand([*self.cards, card], stake=self.stake, is_split=self.is_split)
 
     def __len__(self) -> int:

@@ -84,7 +84,7 @@ class Rules:
             )
 
     @classmethod
-    def textbook(cls, *, sab: bool = True, natural: bool = False) -> "Rules":
+    def textbook(cls, *, sab: bool = True, natural: bool = False) -> Rules:
         """Sutton and Barto's game, with the two arguments of Gymnasium's Blackjack-v1.
 
         With ``sab``, the player's natural beats a drawn 21. Without it, ``natural`` pays 3:2 on a natural that wins.
@@ -96,7 +96,7 @@ class Rules:
         )
 
     @classmethod
-    def of(cls, rules: "RulesLike" = None, /, **changes: Any) -> "Rules":
+    def of(cls, rules: RulesLike = None, /, **changes: Any) -> Rules:
         """Rules from ``Rules``, a dict or nothing, with some fields changed. A misspelt field is refused."""
         if isinstance(rules, Mapping):
             return cls.of(None, **{**rules, **changes})

@@ -66,7 +66,8 @@ class TablePolicy(Policy):
         if hands.ndim != 2 or not width <= hands.shape[1] <= FIELDS:
             raise PolicyError(f"the table's keys are {width} fields, and the wrapper gives the shape {hands.shape[1:]}")
         keys = list(map(tuple, hands[is_move, :width].tolist()))
-        moves = list(map(self._table.action, keys, (masks[is_move] @ (1 << np.arange(masks.shape[1]))).tolist()))
+        legal = (masks[is_move] @ (1 << np.arange(masks.shape[1]))).tolist()
+        moves = list(map(self._table.action, keys, legal, strict=True))
         self.missing |= {key for key, move in zip(keys, moves, strict=True) if move == LACKING}
         actions = np.full(len(hands), STAND)
         actions[is_move] = np.maximum(moves, STAND)

@@ -33,7 +33,7 @@ class TableView:
         return self.rules.peek and self.phase != Phase.BETTING
 
     @classmethod
-    def of(cls, table: Record, rules: Rules, names: Sequence[str], bets: Sequence[int]) -> "TableView":
+    def of(cls, table: Record, rules: Rules, names: Sequence[str], bets: Sequence[int]) -> TableView:
         """The round in progress or, between rounds, the last one. Give no names before the first deal."""
         phase = Phase(table["phase"])
         seats = tuple(

@@ -13,7 +13,7 @@ class SlicedBuffer(MaskableRolloutBuffer):
     about as much as the gradient.
     """
 
-    def get(self, batch_size: int | None = None) -> Generator[MaskableRolloutBufferSamples, None, None]:  # type: ignore[override]
+    def get(self, batch_size: int | None = None) -> Generator[MaskableRolloutBufferSamples]:  # type: ignore[override]
         rows = self.buffer_size * self.n_envs
         size = batch_size or rows
         numbers = (part.reshape(rows) for part in (self.values, self.log_probs, self.advantages, self.returns))

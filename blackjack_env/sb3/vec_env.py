@@ -24,7 +24,7 @@ def make_vec_env(
     env_kwargs: dict[str, Any] | None = None,
     lean: bool = False,
     **settings: Any,
-) -> "TableVecEnv":
+) -> TableVecEnv:
     """``n_envs`` tables in one compiled batch. ``settings``, or ``env_kwargs``, are as for ``gymnasium.make``.
 
     With ``lean``, it makes no Python object for each table, which would cost more than a fast network does: infos are

@@ -205,7 +205,7 @@ class Recording:
                 return
             more = int(min(1.05 * played * excess**2, most)) - played
 
-    def _play_compiled(self, seed: int, shoes: int) -> "_Tables":
+    def _play_compiled(self, seed: int, shoes: int) -> _Tables:
         return _Tables(self, [seed], shoes, np.zeros(1, self.ledger.sums))
 
     def _ask(self, runner: Runner, shoes: int, seed: int) -> None:

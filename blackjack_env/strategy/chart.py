@@ -81,7 +81,7 @@ class Chart:
         return cls(codes, insures=insures, unvisited=unvisited, without_das=without_das)
 
     @classmethod
-    def from_columns(cls, columns: Mapping[int, Array]) -> "Chart":
+    def from_columns(cls, columns: Mapping[int, Array]) -> Chart:
         """From each upcard's codes. Against an upcard that is left out, it stands."""
         return cls(np.stack([columns.get(up, np.zeros(len(ROWS))) for up in range(11)], axis=1))
 
@@ -130,7 +130,7 @@ class Chart:
         for row, codes in zip(ROWS, self._codes, strict=True):
             yield row_label(row), [CODES[codes[up]] for up in UPCARDS]
 
-    def replace(self, cells: Mapping[Cell, str] | None = None, *, insures: bool | None = None) -> "Chart":
+    def replace(self, cells: Mapping[Cell, str] | None = None, *, insures: bool | None = None) -> Chart:
         """A copy with other codes in some cells: ``chart.replace({("hard 16", 10): "S"})``."""
         codes, without_das, unvisited = self.codes, self._without_das.copy(), set(self.unvisited)
         for (label, upcard), code in (cells or {}).items():
@@ -175,7 +175,7 @@ class Chart:
     def __repr__(self) -> str:
         return chart_text(self)
 
-    def __rich__(self) -> "Table":
+    def __rich__(self) -> Table:
         return chart_table(self)
 
     def _repr_html_(self) -> str:

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from blackjack_env.game.cards import points_label
 from blackjack_env.game.totals import ACE, TEN
@@ -35,7 +35,6 @@ _COLUMNS = {
     "pair": r"(is )?pair|can split",
 }
 _TRUE = ("1", "true", "yes", "y")
-T = TypeVar("T")
 _Line = tuple[int, list[str]]  # its number, and its tidy cells
 
 
@@ -150,7 +149,7 @@ class GridReader:
             yield self._entry(label, _upcard(said["upcard"]), said["move"])
 
 
-def _under(header: dict[int, T], cells: list[str]) -> list[tuple[T, str]]:
+def _under[T](header: dict[int, T], cells: list[str]) -> list[tuple[T, str]]:
     if _moves([cell for place, cell in enumerate(cells) if place > min(header) and place not in header]):
         raise ValueError("it has more cells than the header has columns")
     return [(name, cells[place] if place < len(cells) else "") for place, name in header.items()]

@@ -71,7 +71,7 @@ def chart_text(chart: Grid) -> str:
     return "\n".join([line.rstrip() for line in lines] + _notes(chart))
 
 
-def chart_table(chart: Grid) -> "Table":
+def chart_table(chart: Grid) -> Table:
     from rich.table import Table
     from rich.text import Text
 

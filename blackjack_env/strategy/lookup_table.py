@@ -106,10 +106,10 @@ def _of_array(table: Array) -> tuple[Callable[[Any], Any], int]:
         not 2 <= len(shape) <= FIELDS
         or shape[0] < 22
         or shape[1] != 11
-        or any(map(operator.gt, shape[2:], FIELD_SIZES[2:]))
+        or any(map(operator.gt, shape[2:], FIELD_SIZES[2:], strict=False))
     ):
         raise ValueError(
             f"an array is {_KEYS}: its shape starts (22 or 32, 11, 2), and ends with the actions if it holds floats. "
             f"This one's is {table.shape}"
         )
-    return lambda key: table[key] if all(map(operator.lt, key, shape)) else None, len(shape)
+    return lambda key: table[key] if all(map(operator.lt, key, shape, strict=False)) else None, len(shape)

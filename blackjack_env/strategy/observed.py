@@ -156,7 +156,7 @@ def _legal_moves(rules: Rules, split: int, held: int) -> Array:
     """Of each hand."""
     house = house_of(rules).view(np.recarray)[0]
     moves = cache(lambda state, size, is_pair: legal_moves(house, state, size, is_pair, split, held))
-    return np.array(list(map(moves, STATE.tolist(), np.minimum(SIZE, 3).tolist(), IS_PAIR.tolist())))
+    return np.array(list(map(moves, STATE.tolist(), np.minimum(SIZE, 3).tolist(), IS_PAIR.tolist(), strict=True)))
 
 
 def read_observations(observations: Any) -> tuple[Array, bool]:

@@ -27,7 +27,7 @@ from blackjack_env.strategy.observed import ObservedValues, read_observations
 _MAX_COUNT = 10**9
 
 
-def solve(rules: RulesLike = None, composition: Iterable[int] | None = None) -> "Solution":
+def solve(rules: RulesLike = None, composition: Iterable[int] | None = None) -> Solution:
     """Exact values for one seat, at the top of a shoe.
 
     Args:
@@ -40,14 +40,14 @@ def solve(rules: RulesLike = None, composition: Iterable[int] | None = None) -> 
     return Solution(Solver(rules, None if composition is None else _checked(composition, rules)))
 
 
-def solution_of(rules: Rules) -> "Solution":
+def solution_of(rules: Rules) -> Solution:
     """A full shoe's solution, kept for callers that score many policies under the same rules."""
     notice(Use.SOLVER)
     return _kept_solution(rules)
 
 
 @lru_cache(maxsize=16)
-def _kept_solution(rules: Rules) -> "Solution":
+def _kept_solution(rules: Rules) -> Solution:
     return Solution(solver_of(rules))
 
 

@@ -21,7 +21,7 @@ class Shoe:
         self._penetration = float(penetration)
 
     @classmethod
-    def stacked(cls, cards: Cards, decks: int | None = 6, penetration: float = 0.75, seed: int | None = None) -> "Shoe":
+    def stacked(cls, cards: Cards, decks: int | None = 6, penetration: float = 0.75, seed: int | None = None) -> Shoe:
         """A shoe that deals ``cards`` first, with the rest shuffled behind them."""
         shoe = cls(decks, penetration, seed)
         shoe.stack(cards)

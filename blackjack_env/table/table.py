@@ -35,7 +35,7 @@ class Player:
     name: str
     balance: int
     seat: int
-    _table: "Table" = field(repr=False)
+    _table: Table = field(repr=False)
     bet: int = 0
 
     @property
@@ -265,7 +265,7 @@ class Table(AtTable):
             name, moves = self._dealt_in[self._turn].name, ", ".join(map(str, self.legal_actions))
             raise IllegalAction(f"Cannot {verb} during a round: it is {name}'s turn. Legal moves: {moves}.")
 
-    def _follow(self, state: "_Turn") -> None:
+    def _follow(self, state: _Turn) -> None:
         self._phase, self._turn, self._legal, dealer_has_natural, shuffle_is_due = state
         if self._phase != BETTING:
             return

@@ -36,7 +36,7 @@ def test_the_native_vec_env_matches_a_loop_of_single_ones(env_id):
     for actions in np.random.default_rng(0).integers(native.action_space.n, size=(200, 4)):
         assert np.array_equal(native.env_method("action_masks"), loop.env_method("action_masks"))
         (*ours, our_infos), (*theirs, their_infos) = native.step(actions), loop.step(actions)
-        assert all(map(np.array_equal, ours, theirs))
+        assert all(map(np.array_equal, ours, theirs, strict=True))
         for info, other in zip(our_infos, their_infos, strict=True):
             assert ("terminal_observation" in info) == ("terminal_observation" in other)
             assert all(np.array_equal(info[key], other[key]) for key in info)

@@ -32,7 +32,7 @@ class AgentSpec:
     files: dict[str, str | None] = field(default_factory=dict)  # the digest of `path`
 
     @classmethod
-    def named(cls, text: str) -> "AgentSpec":
+    def named(cls, text: str) -> AgentSpec:
         kind, options = _read_call(text.strip())
         if kind.lower() in FIXED and options:
             raise ValueError(f"{kind} is a fixed baseline, and has no options")
@@ -111,7 +111,7 @@ def _read_call(text: str) -> tuple[str, dict[str, Any]]:
                 options = {each.arg: ast.literal_eval(each.value) for each in keywords if each.arg}
                 if len(options) == len(keywords):
                     return parts[1], options
-    except (SyntaxError, TypeError, ValueError):
+    except SyntaxError, TypeError, ValueError:
         pass
     raise ValueError(f"{text}: name each option once, with a Python literal, as in {parts[1]}(rate=0.1, kind='wide')")
 

@@ -46,7 +46,7 @@ class Line:
             return Estimate(self.last[0].value, Z95 * self.last[0].standard_error)
         return Estimate(*mean_and_margin([row.value for row in self.last]))
 
-    def minus(self, other: "Line") -> Estimate:
+    def minus(self, other: Line) -> Estimate:
         """Paired, as a seed fixes the cards of every agent's score."""
         pairs = zip(self.last, other.last, strict=True)
         return Estimate(*mean_and_margin([mine.value - theirs.value for mine, theirs in pairs]))
@@ -61,7 +61,7 @@ class Board:
     subject: Line | None
 
     @classmethod
-    def of(cls, task: Task, rows: Iterable[Row], shipped: Iterable[Row] = (), subject: str | None = None) -> "Board":
+    def of(cls, task: Task, rows: Iterable[Row], shipped: Iterable[Row] = (), subject: str | None = None) -> Board:
         """An agent that was run here takes the place of its shipped results."""
         by_name = _lines(task, shipped, is_shipped=True) | _lines(task, rows, is_shipped=False)
         lines = sorted(by_name.values(), key=lambda line: (get_args(Standing).index(line.standing), line.regret.value))

@@ -23,7 +23,7 @@ class Task:
     is_quick: bool = False
 
     @property
-    def game(self) -> "Game":
+    def game(self) -> Game:
         from blackjack_env.kit.games import game_of
 
         return game_of(self.env_id, **self.settings)
@@ -36,7 +36,7 @@ class Task:
     def needs_memory(self) -> bool:
         return self.settings.get("observation") == "cards"
 
-    def quick(self) -> "Task":
+    def quick(self) -> Task:
         """A trial of the set-up, whose figures are not those of the task."""
         return replace(self, budget=self.budget // 20, rounds=self.rounds // 20, seeds=self.seeds[:2], is_quick=True)
 

@@ -59,7 +59,7 @@ def benchmark(agent: tuple[str, ...], task: tuple[str, ...], quick: bool, out: P
     _run(trials, list(suite.values()), out or Path("results", trials[0].task.suite), subject, flags)
 
 
-def _plan(agents: tuple[str, ...], tasks: list[Task], *, all_named: bool) -> "tuple[list[Trial], str | None]":
+def _plan(agents: tuple[str, ...], tasks: list[Task], *, all_named: bool) -> tuple[list[Trial], str | None]:
     """The trials, and the agent that the user named first."""
     from blackjack_env.training.benchmark.agents import AgentSpec
     from blackjack_env.training.benchmark.trials import trials_of
@@ -74,7 +74,7 @@ def _plan(agents: tuple[str, ...], tasks: list[Task], *, all_named: bool) -> "tu
     return trials, next(iter(specs)) if agents else None
 
 
-def _run(trials: "list[Trial]", suite: list[Task], out: Path, subject: str | None, flags: dict[str, Any]) -> None:
+def _run(trials: list[Trial], suite: list[Task], out: Path, subject: str | None, flags: dict[str, Any]) -> None:
     from blackjack_env.training.benchmark.boards import Board
     from blackjack_env.training.benchmark.rows import shipped
     from blackjack_env.training.benchmark.sweep import TABLE, rows_so_far, sweep

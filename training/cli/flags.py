@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from blackjack_env.kit.games import Game
     from blackjack_env.training.candidates import Candidate
 
-F = TypeVar("F", bound=Callable[..., Any])
 Flags = dict[str, Any]
 
 _COUNTING_NAMES = ("bets", "observation", "episode", "seats", "seat")
@@ -100,7 +99,7 @@ def refuse_given(names: Iterable[str], why: str) -> None:
         raise ValueError(f"--{name.replace('_', '-')} has no effect {why}")
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](*options: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -113,7 +112,7 @@ def choice(*words: str) -> click.Choice[str]:
     return click.Choice(words, case_sensitive=False)
 
 
-def _rule_flag(rule: Any) -> Callable[[F], F]:
+def _rule_flag[F: Callable[..., Any]](rule: Any) -> Callable[[F], F]:
     name, text = rule.name.replace("_", "-"), f"{rule.metadata['meaning']}  [default: {rule.default}]"
     if rule.type is bool:
         return click.option(f"--{name}/--no-{name}", default=None, help=text)
@@ -177,7 +176,7 @@ def settings_given(flags: Flags) -> Flags:
     return rules_given(flags) | given(flags, ["penetration", "encoding", "sab", "natural", *_COUNTING_NAMES])
 
 
-def named(names: Iterable[str], flags: Flags) -> "tuple[list[Candidate], Game]":
+def named(names: Iterable[str], flags: Flags) -> tuple[list[Candidate], Game]:
     """What the user named, and the game to play it in."""
     from blackjack_env.training.candidates import common_game, find
     from blackjack_env.training.loading import load

@@ -116,7 +116,7 @@ def simulate(chart: tuple[str, ...], rounds: int, seed: int, workers: int | None
         show(str(game), "", str(result), table_of(["Net result", "Share of rounds"], rows))
 
 
-def _score(names: list[str], flags: Flags, *, baselines: bool) -> list["Scored"]:
+def _score(names: list[str], flags: Flags, *, baselines: bool) -> list[Scored]:
     from blackjack_env.training.comparison import score_all, with_baselines
 
     if report := flags["report"]:

@@ -97,7 +97,7 @@ def train(out: Path | None, resume: str | None, seed: tuple[tuple[int, ...], ...
     (_show_seeds if isinstance(trained, list) else _show_run)(trained, flags)
 
 
-def _show_run(run: "Run", flags: Flags) -> None:
+def _show_run(run: Run, flags: Flags) -> None:
     from blackjack_env.training.cli.terminal import show
 
     if flags["json"]:
@@ -107,7 +107,7 @@ def _show_run(run: "Run", flags: Flags) -> None:
         show(f"{summary}, saved in {run.folder}", "", str(run.score))
 
 
-def _show_seeds(runs: list["Run"], flags: Flags) -> None:
+def _show_seeds(runs: list[Run], flags: Flags) -> None:
     from blackjack_env.training.cli.terminal import show, table_of
     from blackjack_env.training.comparison import SeedMean, tabulate_means
 
