@@ -87,5 +87,5 @@ def ingredients(value: object, seen: set[object]) -> Iterator[bytes]:
             yield from ingredients(item, seen)
     elif isinstance(value, np.ndarray):
         yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
-    elif isinstance(value, int | float | str | bytes | np.generic):
+    elif isinstance(value, int | float | complex | str | bytes | slice | frozenset | np.generic):
         yield repr(value).encode()

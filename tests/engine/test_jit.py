@@ -41,6 +41,12 @@ def test_a_users_kernel_is_compiled_again_only_when_a_callee_or_a_constant_chang
     assert stands(10, 17) == "True 1"
 
 
+@pytest.mark.parametrize("body", ["cards[:{}].sum()", "cards[0] in {{1, {}}}", "cards[0] * {}j"])
+def test_a_kernel_typed_at_a_prompt_has_each_kind_of_constant_in_its_key(body):
+    two, again, three = (list(ingredients(eval(f"lambda cards: {body.format(n)}"), set())) for n in (2, 2, 3))
+    assert two == again != three
+
+
 def test_an_environments_key_holds_the_rules_of_play_and_no_renderer():
     seen = set()
     list(ingredients(FullGame.kernels.step_one, seen))
