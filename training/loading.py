@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
-from blackjack_env.kit.basics import read_bytes
+from blackjack_env.kit.basics import read_bytes, signature_of
 
 
 def is_reference(text: str) -> bool:
@@ -62,4 +62,4 @@ def load(reference: str) -> Any:
     with loading(reference):
         path = file_of(reference)
         found = run_and_find(reference, path, source_of(path))
-        return found() if inspect.isfunction(found) and not inspect.signature(found).parameters else found
+        return found() if inspect.isfunction(found) and not signature_of(found).parameters else found

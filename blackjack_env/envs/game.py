@@ -1,6 +1,5 @@
 """What sets one environment apart from another, whichever interface it is used through."""
 
-import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -10,6 +9,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from blackjack_env._util.checks import one_of, share
+from blackjack_env._util.signatures import signature_of
 from blackjack_env._util.types import Array, Record
 from blackjack_env._util.words import did_you_mean
 from blackjack_env.engine.jit import direct
@@ -98,7 +98,7 @@ class Game:
     @classmethod
     def rules_from(cls, rules: RulesLike, changes: dict[str, Any]) -> Rules:
         """``changes`` are the arguments that the game has no other use for."""
-        own = [name for name in inspect.signature(cls).parameters if name != "changes"]
+        own = [name for name in signature_of(cls).parameters if name != "changes"]
         for name in (name for name in changes if name not in RULE_NAMES):
             known = f"the rules are {', '.join(RULE_NAMES)}, and the other arguments {', '.join(own)}"
             hint = did_you_mean(name, [*RULE_NAMES, *own])

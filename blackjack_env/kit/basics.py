@@ -7,6 +7,7 @@ from blackjack_env._util.files import PARTIAL, read_bytes, write_atomically, wri
 from blackjack_env._util.notices import Use, notice, watching
 from blackjack_env._util.progress import progress_bar
 from blackjack_env._util.seeds import MAX_SEED, check_seed, derive_seed, seed_words
+from blackjack_env._util.signatures import signature_of
 from blackjack_env._util.types import Array, Record
 from blackjack_env._util.words import did_you_mean, plural
 from blackjack_env.game.cards import HI_LO_TAGS, points_label, points_of

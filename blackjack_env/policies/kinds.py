@@ -1,6 +1,5 @@
 """The policies that charts, functions and objects with ``predict`` become."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from blackjack_env._util.signatures import signature_of
 from blackjack_env._util.types import Array
 from blackjack_env.engine.observation import FIELDS
 from blackjack_env.envs.game import Game
@@ -88,7 +88,7 @@ class FunctionPolicy(Policy):
         super().__init__(game, wrapper)
         self._function = function
         try:
-            others = list(inspect.signature(function).parameters.values())[1:]
+            others = list(signature_of(function).parameters.values())[1:]
         except ValueError:  # some built-in functions do not say
             others = []
         self._mask_name = next((each.name for each in others if each.name in MASK_NAMES), None)
@@ -113,7 +113,7 @@ class PredictPolicy(Policy):
     def __init__(self, model: Any, game: Game, wrapper: Wrapper | None, *, deterministic: bool, is_pure: bool) -> None:
         super().__init__(game, wrapper)
         self._predict, self._deterministic = model.predict, deterministic
-        parameters = inspect.signature(model.predict).parameters
+        parameters = signature_of(model.predict).parameters
         self._takes = set(parameters)
         if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             self._takes |= {"state", "episode_start", "deterministic", "action_masks"}

@@ -1,12 +1,12 @@
 """A ``torch.nn.Module`` as a policy."""
 
-import inspect
 import re
 from typing import Any
 
 import numpy as np
 import torch
 
+from blackjack_env._util.signatures import signature_of
 from blackjack_env._util.types import Array
 from blackjack_env.envs.game import Game
 from blackjack_env.game.terms import MOVES
@@ -27,7 +27,7 @@ class ModulePolicy(Policy):
         self._module, self.is_pure = module, deterministic
         like = next((each for each in module.parameters() if each.is_floating_point()), torch.zeros(()))
         self._device, self._dtypes = like.device, [like.dtype, torch.long]
-        takes = inspect.signature(module.forward).parameters if not isinstance(module, torch.jit.ScriptModule) else ()
+        takes = signature_of(module.forward).parameters if not isinstance(module, torch.jit.ScriptModule) else ()
         self._mask_name = next((name for name in MASK_NAMES if name in takes), None)
 
     def act(self, observations: Any, masks: Array, starts: Array) -> Array:

@@ -148,6 +148,12 @@ def test_a_worker_says_why_it_cannot_run_a_trial():
     assert "blackjack-env differs from the caller's" in run_trial(trial).error
 
 
+def test_an_agent_may_be_annotated_with_names_that_only_a_type_checker_imports():
+    write_agent()
+    Path("mine.py").write_text(Path("mine.py").read_text().replace("casino, seed,", "casino: Casino, seed,"))
+    assert {row["standing"] for row in as_json(MINE)["results"]} == {"ranked"}
+
+
 def test_a_result_is_reused_only_if_nothing_that_made_it_has_changed():
     def run(line=MINE):
         result = as_json(line)

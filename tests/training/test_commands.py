@@ -260,6 +260,34 @@ def test_the_commands_take_a_users_own_python():
     )
 
 
+ANNOTATED = """
+from typing import TYPE_CHECKING
+import torch
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+def function(observation: ndarray):
+    return 0
+
+class Model:
+    def predict(self, observations: ndarray):
+        return observations[:, 0].astype(int) * 0, None
+
+class Network(torch.nn.Module):
+    def forward(self, observations: ndarray):
+        return -torch.arange(6.0).expand(len(observations), 6)
+
+model, network = Model(), Network()
+"""
+
+
+@pytest.mark.parametrize("name", ["function", "model", "network"])
+def test_a_policy_may_be_annotated_with_names_that_only_a_type_checker_imports(name):
+    Path("mine.py").write_text(ANNOTATED)
+    assert as_json(f"evaluate mine.py:{name} --rounds 5000")["expected_return"] == pytest.approx(-0.16, abs=0.01)
+
+
 def test_report_makes_the_commands_page_from_python():
     blackjack(f"compare {STORED / 'q-learning'} never-bust --rounds 1000 --report command.html")
     rules = Run.open(STORED / "q-learning").config.game.rules

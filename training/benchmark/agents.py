@@ -1,7 +1,6 @@
 """The agents of a sweep: ours by name, and users' by where they live. Either may have options, as in a call."""
 
 import ast
-import inspect
 import re
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from blackjack_env.agents.agent import Agent
 from blackjack_env.agents.casino import Casino
 from blackjack_env.agents.catalogue import FIXED, LEARNERS, make_baseline, make_learner
 from blackjack_env.agents.options import Options
+from blackjack_env.kit.basics import signature_of
 from blackjack_env.training.benchmark.sources import file_digest, users_imports
 from blackjack_env.training.benchmark.suite import Task
 from blackjack_env.training.files import explain
@@ -54,7 +54,7 @@ class AgentSpec:
                 f"{kind} has no {method}(): an agent has __init__(casino, seed), learn(steps) and policy()"
             )
         try:
-            inspect.signature(found).bind("casino", "seed", **options)
+            signature_of(found).bind("casino", "seed", **options)
         except TypeError as error:
             raise ValueError(f"{spec.name} cannot be made from a casino, a seed and its options: {error}") from None
         return spec
