@@ -85,7 +85,9 @@ def ingredients(value: object, seen: set[object]) -> Iterator[bytes]:
     elif isinstance(value, tuple):
         for item in value:
             yield from ingredients(item, seen)
+    elif isinstance(value, frozenset):  # its order may differ from process to process
+        yield repr(sorted(map(repr, value))).encode()
     elif isinstance(value, np.ndarray):
         yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
-    elif isinstance(value, int | float | complex | str | bytes | slice | frozenset | np.generic):
+    elif isinstance(value, int | float | complex | str | bytes | slice | np.generic):
         yield repr(value).encode()

@@ -47,6 +47,12 @@ def test_a_kernel_typed_at_a_prompt_has_each_kind_of_constant_in_its_key(body):
     assert two == again != three
 
 
+def test_a_sets_key_does_not_depend_on_its_order():
+    one, other = frozenset([2, 10]), frozenset([10, 2])
+    assert list(one) != list(other)
+    assert list(ingredients(one, set())) == list(ingredients(other, set()))
+
+
 def test_an_environments_key_holds_the_rules_of_play_and_no_renderer():
     seen = set()
     list(ingredients(FullGame.kernels.step_one, seen))
