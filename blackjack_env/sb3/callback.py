@@ -1,11 +1,11 @@
 """Regret in a user's own training log."""
 
-import inspect
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
 from blackjack_env._util.checks import whole
+from blackjack_env._util.signatures import signature_of
 from blackjack_env.policies.door import as_policy, game_for
 from blackjack_env.policies.policy import Wrapper
 from blackjack_env.scoring.evaluation import check_enough, evaluate
@@ -44,7 +44,7 @@ class RegretCallback(BaseCallback):
     def _on_training_start(self) -> None:
         self._due = self.model.num_timesteps + self.eval_freq
         # Whatever cannot be scored fails now, and not after training.
-        options, own = self._options, inspect.signature(evaluate).parameters
+        options, own = self._options, signature_of(evaluate).parameters
         game = game_for(self.model, options.get("env_id"), {name: options[name] for name in options if name not in own})
         as_policy(self.model, game, options["wrapper"])
         if self._options["rounds"] is not None:
