@@ -98,8 +98,8 @@ class Game:
     @classmethod
     def rules_from(cls, rules: RulesLike, changes: dict[str, Any]) -> Rules:
         """``changes`` are the arguments that the game has no other use for."""
-        own = [name for name in signature_of(cls).parameters if name != "changes"]
         for name in (name for name in changes if name not in RULE_NAMES):
+            own = [each for each in signature_of(cls).parameters if each != "changes"]
             known = f"the rules are {', '.join(RULE_NAMES)}, and the other arguments {', '.join(own)}"
             hint = did_you_mean(name, [*RULE_NAMES, *own])
             raise UnknownArgument(
